@@ -28,3 +28,9 @@ class RunError(PoolproofError):
     """The input was fine, but a run or the saving of its results failed."""
 
     exit_code = Exit.RUN_FAILED
+
+
+def quote(value: object) -> str:
+    """A user's value, short enough for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")

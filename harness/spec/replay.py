@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.errors import InputError
-from harness.spec.table import open_table
+from harness.tables.table import open_table
 
 COLUMNS = ("arrival_s", "service_s")
 MAX_ROWS = 5_000_000

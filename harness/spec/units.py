@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from harness.errors import InputError
+from harness.errors import quote as quote
 
 SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
 _PER_SECOND = {f"/{unit}": 1 / seconds for unit, seconds in SECONDS.items()}
@@ -75,12 +76,6 @@ def parse_factor(value: object) -> float:
     if not 1e-6 <= factor <= 1e6:
         raise InputError(f"{quote(value)} is out of range. Write a factor above 0, like 1.5.")
     return factor
-
-
-def quote(value: object) -> str:
-    """A user's value, short enough for a message."""
-    text = str(value)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
 def format_number(value: float) -> str:

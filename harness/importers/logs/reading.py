@@ -18,10 +18,10 @@ from harness.importers.logs.model import (
     nearest_rank,
     sort,
 )
-from harness.spec.blocks import open_bytes, read_head
 from harness.spec.limits import MAX_RUN_S
-from harness.spec.table import BadRowError, find_table
 from harness.spec.units import quote
+from harness.tables.blocks import open_bytes, read_head
+from harness.tables.table import BadRowError, find_table
 
 _KINDS = (jmeter.recognise, k6.recognise, locust.recognise, gatling.recognise, access.recognise)
 _DAY_S = 86_400

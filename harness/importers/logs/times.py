@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from harness.importers.logs.model import Floats, LogOptions
-from harness.spec.table import Rows
+from harness.tables.table import Rows
 
 UNIT_MS = {"ns": 1e-6, "us": 1e-3, "ms": 1.0, "s": 1e3}
 _UNIT_WORDS = {

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.errors import InputError
 from harness.importers.logs.model import Batch, LogOptions, Reading
 from harness.importers.logs.times import Stamps, durations_ms, unit_in_name
-from harness.spec.table import open_table
+from harness.tables.table import open_table
 
 
 def read(path: Path, time_column: str, options: LogOptions) -> Reading:

@@ -11,8 +11,8 @@ import polars as pl
 from harness.errors import InputError
 from harness.importers.logs.model import Batch, LogOptions, Reading
 from harness.importers.logs.times import Stamps, durations_ms
-from harness.spec.blocks import open_bytes, read_ahead
-from harness.spec.table import LINE, Rows, Table, find_table
+from harness.tables.blocks import open_bytes, read_ahead
+from harness.tables.table import LINE, Rows, Table, find_table
 
 _TRANSACTION = "Number of samples in transaction"
 _USUAL_COLUMNS = "timeStamp elapsed label responseCode responseMessage threadName dataType success"

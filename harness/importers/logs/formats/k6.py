@@ -8,7 +8,7 @@ import polars as pl
 from harness.importers.logs.formats.lines import TEXT, read_lines
 from harness.importers.logs.model import Batch, LogOptions, Reading
 from harness.importers.logs.times import Stamps
-from harness.spec.table import Rows, find_table
+from harness.tables.table import Rows, find_table
 
 _REQUESTS = ["http_req_duration", "grpc_req_duration"]
 _LOAD = ["vus", "vus_max", "dropped_iterations"]

@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from harness.importers.logs.model import LogOptions
-from harness.spec.blocks import line_blocks
-from harness.spec.table import LINE, Rows
+from harness.tables.blocks import line_blocks
+from harness.tables.table import LINE, Rows
 
 TEXT = "the text"
 

@@ -10,7 +10,7 @@ from harness.errors import InputError
 from harness.importers.logs.model import Batch, Floats, LogOptions, Reading, Totals
 from harness.importers.logs.selection import matches, refuse_too_many, unknown_names
 from harness.importers.logs.times import Stamps
-from harness.spec.table import Rows, Table, find_table
+from harness.tables.table import Rows, Table, find_table
 
 _COUNT, _USERS = "Total Request Count", "User Count"
 _MEAN, _MIN = "Total Average Response Time", "Total Min Response Time"

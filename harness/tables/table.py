@@ -11,9 +11,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from harness.errors import InputError
-from harness.spec.blocks import HEAD_LINES, Block, line_blocks, read_head
-from harness.spec.units import quote
+from harness.errors import InputError, quote
+from harness.tables.blocks import HEAD_LINES, Block, line_blocks, read_head
 
 SEPARATORS = ",;\t|"
 LINE = "line number"
