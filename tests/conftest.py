@@ -7,7 +7,7 @@ from hypothesis import settings
 from harness.engines.jvm.jdk import find_jdk
 from harness.errors import InputError
 
-pytest_plugins = ["pytester"]
+pytest_plugins = ["pytester", "tests.shop"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -21,6 +21,8 @@ def _missing_tools() -> dict[str, str]:
         missing["jvm"] = "left out: the jvm engine's tests need a JDK 17 or later"
     if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
         missing["browser"] = "left out: the HTML report's browser tests need Chromium on PATH"
+    if "jvm" in missing or not shutil.which("mvn"):
+        missing["maven"] = "left out: the example shop's tests need Maven and a JDK 17 or later"
     return missing
 
 
