@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.errors import InputError
-from harness.spec import blocks, replay
+from harness.spec import replay
 from harness.spec.replay import read_replay
+from harness.tables import blocks
 
 CLEAN = "arrival_s,service_s\n0,0.25\n1.5,2\n"
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.errors import InputError
-from harness.spec import blocks
 from harness.spec.loading import parse_profile
+from harness.tables import blocks
 from tests.importers.logs.traffic import SAMPLES, fit_text
 
 EXPECTED = list(csv.DictReader((SAMPLES / "expected.csv").read_text("utf-8").splitlines()))
