@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import harness
 from benchmarks.figure import Figure
 from benchmarks.timing import busy_cores
-from harness.workload.build import machine_cpus
+from harness.machine import machine_cpus
 from tests.support import level
 
 # The work keeps 6 threads busy, and its own p99 is 60 ms. Twelve threads with a queue hardly

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import harness
-from harness.workload.build import machine_cpus
+from harness.machine import machine_cpus
 from study.lab import MAX, POOL, Lab, Outcome, outcomes, profile_of, waiting
 
 RATE_PER_S, CALM_S, BURST = 200, 5, 1000

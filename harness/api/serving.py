@@ -10,7 +10,7 @@ from harness.engines.http.sockets import LOOPBACK, check_port
 from harness.errors import InputError
 from harness.spec.loading import ProfileLike, load_profile
 from harness.spec.pool import parse_pool
-from harness.workload.build import machine_cpus
+from harness.machine import machine_cpus
 
 DEFAULT_PORT = 8080
 

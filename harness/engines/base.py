@@ -7,12 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from harness.engines.records import Records
-from harness.errors import InputError
-from harness.spec.pool import PoolSpec
-from harness.spec.profile import Profile
-from harness.spec.units import quote
-from harness.workload.schedule import Schedule
+from harness.engines.codes import Stop
+from harness.engines.tasks import Tasks, Totals
+from harness.errors import InputError, quote
+from harness.spec.setup import Setup
+from harness.workload.script import Script
 
 ENGINES = {
     "python": "harness.engines.python.engine:PythonEngine",
@@ -26,8 +25,23 @@ ENGINES = {
 class Caps:
     """What one run may take of the machine. A pool that wants more ends as a finding."""
 
-    threads: int = 2_000
+    threads: int = 2_000  # Over all its pools.
     memory_bytes: int = 2 * 2**30
+
+    def memory_ceiling(self, limit_bytes: int | None) -> tuple[int, Stop]:
+        """The growth at which a run stops, and why. A profile's own limit comes before our cap."""
+        if limit_bytes:
+            return limit_bytes, Stop.OUT_OF_MEMORY
+        return self.memory_bytes, Stop.MEMORY_CAP
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Something that an engine cannot honour. Whoever shows it adds how to choose another."""
+
+    problem: str  # A clause, such as "it has no array queue".
+    engine: str | None = None  # One that can.
+    fix: str = ""  # A sentence, if something other than another engine would do.
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,9 @@ class Watch:
     # Called when start-up is over. The runner starts few runs at a time, since a start-up takes
     # the CPU from runs that are measuring.
     on_ready: Callable[[], None] = lambda: None
+    # Takes each piece of settled tasks. An exception that it raises ends the run.
+    on_tasks: Callable[[Tasks], None] = lambda tasks: None
+    detail: bool = False  # Also record where each task's time went.
 
 
 @dataclass(frozen=True)
@@ -58,11 +75,11 @@ class Engine(ABC):
         """Finds or compiles what it needs, before any load. Returns facts for the manifest."""
 
     @abstractmethod
-    def refusal(self, pool: PoolSpec, profile: Profile | None) -> str | None:
-        """What it cannot honour here and which engine can, or None. A probe has no profile."""
+    def refusal(self, setup: Setup, script: Script) -> Refusal | None:
+        """What it cannot set or play here. What it cannot see, it leaves out of its `Totals`."""
 
     @abstractmethod
-    def play(self, pool: PoolSpec, schedule: Schedule, watch: Watch) -> Records:
+    def play(self, setup: Setup, script: Script, watch: Watch) -> Totals:
         """Plays one run, or raises RunError. Several threads call this at once."""
 
 

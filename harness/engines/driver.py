@@ -28,7 +28,7 @@ from harness.engines.records import Records, Timeline
 from harness.engines.wire import Message
 from harness.spec.pool import PoolSpec
 from harness.spec.profile import Profile
-from harness.workload.build import machine_cpus
+from harness.machine import machine_cpus
 from harness.workload.schedule import Schedule
 
 _GRACE_S = 30.0  # For start-up and for handing the records back, before a run counts as hung.

@@ -11,7 +11,7 @@ import psutil
 from harness.results.model import Manifest
 from harness.spec.profile import Profile
 from harness.version import __version__
-from harness.workload.build import machine_cpus
+from harness.machine import machine_cpus
 
 _NOT_WORKLOAD = {"description", "slo", "pool", "pool_options", "grid", "replay"}
 

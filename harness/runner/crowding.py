@@ -7,7 +7,7 @@ import numpy as np
 import psutil
 
 from harness.runner.experiment import Experiment, Order
-from harness.workload.build import machine_cpus
+from harness.machine import machine_cpus
 from harness.workload.demand import expected_tasks, run_length_s, task_demand
 from harness.workload.schedule import Op, Schedule
 

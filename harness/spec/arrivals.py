@@ -4,17 +4,21 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from harness.spec.fields import Count, Duration, Factor, Lowercase, Rate, Section
+from harness.spec.distributions import Time
+from harness.spec.fields import Count, Duration, Factor, Lowercase, PositiveDuration, Rate, Section
+from harness.spec.limits import MAX_USERS
 
 _KEYS_OF = {
     "rate": {"rate", "to", "for", "pattern"},
     "burst": {"burst"},
-    "batch": {"batch", "delay", "every", "for"},
+    "batch": {"batch", "delay", "every", "deadline", "for"},
+    "users": {"users", "think", "for"},
+    "periodic": {"periodic", "for"},
 }
 
 
 class Stage(Section):
-    """A stretch of arrivals: a rate, a ramp, a burst or repeated batches."""
+    """A stretch of arrivals: a rate, a ramp, a burst, batches, looping users or a periodic job."""
 
     rate: Rate | None = None
     to: Rate | None = None
@@ -28,6 +32,14 @@ class Stage(Section):
     """The pause from the end of one batch to the next."""
     every: Duration | None = None
     """The time from one batch to the next, whether or not it has ended."""
+    deadline: PositiveDuration | None = None
+    """All the tasks of a batch that takes longer than this count as timed out."""
+    users: int | None = Field(default=None, ge=1, le=MAX_USERS)
+    """This many users, each of which waits for its reply and then sends again."""
+    think: Time | None = None
+    """A user's pause between a reply and its next request."""
+    periodic: PositiveDuration | None = None
+    """A job that fires this often. A firing that finds the last one unfinished is discarded."""
     length_s: Duration = Field(default=0.0, alias="for")
     """How long the stage lasts."""
     warmup: bool = False
@@ -40,7 +52,7 @@ class Stage(Section):
         forms = [form for form in _KEYS_OF if getattr(self, form) is not None]
         if len(forms) != 1:
             raise ValueError(
-                "a stage needs exactly one of rate, burst and batch, as in "
+                "a stage needs exactly one of rate, burst, batch, users and periodic, as in "
                 "{rate: 60/s, for: 10s} or {burst: 300}."
             )
         given = {"for" if key == "length_s" else key for key in self.model_fields_set}
@@ -60,18 +72,31 @@ class Stage(Section):
         return self
 
     @property
+    def loops(self) -> bool:
+        """Whether its next tasks wait for its last ones, so that the pool sets its pace."""
+        return self.users is not None or self.delay is not None
+
+    @property
+    def period_s(self) -> float | None:
+        return self.every or self.periodic
+
+    @property
     def closing_rate(self) -> float:
         """Tasks per second that keep coming at the stage's end, whatever the pool does."""
-        if self.batch and self.every:
-            return self.batch / self.every
+        if self.period_s:
+            return (self.batch or 1) / self.period_s
         return (self.rate or 0.0) if self.to is None else self.to
 
+    @property
+    def has_tasks(self) -> bool:
+        return bool(self.rate or self.closing_rate or self.burst or self.loops)
+
     def scaled(self, load: float) -> "Stage":
-        """The same stage with `load` times the tasks."""
+        """The same stage with `load` times the tasks. A periodic job keeps its period."""
         rates = {key: rate * load for key in ("rate", "to") if (rate := getattr(self, key))}
         sizes = {
             key: max(1, round(size * load))
-            for key in ("burst", "batch")
+            for key in ("burst", "batch", "users")
             if (size := getattr(self, key))
         }
         return self.model_copy(update=rates | sizes)

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema
 
 from harness.spec import units
 
@@ -19,6 +19,7 @@ DURATION_SCHEMA = text_schema("us|ms|s|m|h", "80ms")
 _SHARE_SCHEMA = {"anyOf": [text_schema("%", "0.1%"), {"const": 0}]}
 
 Duration = Annotated[float, BeforeValidator(units.parse_duration), WithJsonSchema(DURATION_SCHEMA)]
+PositiveDuration = Annotated[Duration, Field(gt=0)]
 Rate = Annotated[
     float, BeforeValidator(units.parse_rate), WithJsonSchema(text_schema("/(ms|s|m|h)", "60/s"))
 ]
@@ -27,6 +28,11 @@ Size = Annotated[
 ]
 Share = Annotated[float, BeforeValidator(units.parse_share), WithJsonSchema(_SHARE_SCHEMA)]
 Factor = Annotated[float, BeforeValidator(units.parse_factor)]
+Cpus = Annotated[
+    int | float,
+    PlainValidator(units.parse_cpus),
+    WithJsonSchema({"anyOf": [{"type": "number"}, text_schema("m", "1500m")]}),
+]
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 
 

@@ -1,9 +1,9 @@
 """Reads a profile from a file, a built-in name or a mapping, and reports all its problems."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 from pydantic import ValidationError
@@ -15,10 +15,12 @@ from harness.spec.consistency import Problem, inconsistencies
 from harness.spec.fields import key_spelling, suggest
 from harness.spec.problems import problems_in, show_path, unknown_key
 from harness.spec.profile import Profile, Source, Trace
-from harness.spec.slo import PERCENTILE_KEY, Slo
+from harness.spec.slo import Slo, TaskSlo
 from harness.spec.yaml_nodes import compose, read_text
 
 ProfileLike = Profile | str | os.PathLike[str] | Mapping[str, Any]
+# Given an entry with a `spring` key and the profile's folder, the keys that the entry stands for.
+Binder = Callable[[Literal["pool", "resource"], Mapping[str, Any], Path], dict[str, str]]
 _MOST_PROBLEMS_SHOWN = 20
 
 
@@ -33,7 +35,7 @@ def profiles_under(folder: Path) -> list[Path]:
     ]
 
 
-def load_profile(profile: ProfileLike) -> Profile:
+def load_profile(profile: ProfileLike, bind: Binder | None = None) -> Profile:
     if isinstance(profile, Profile):
         return profile
     if isinstance(profile, Mapping):
@@ -41,10 +43,10 @@ def load_profile(profile: ProfileLike) -> Profile:
             text = yaml.safe_dump(dict(profile), sort_keys=False)
         except yaml.YAMLError:
             raise InputError("profile: use only text, numbers, lists and dicts.") from None
-        return parse_profile(text)
+        return parse_profile(text, bind=bind)
     argument = os.fspath(profile)
     path = locate_profile(argument)
-    return parse_profile(read_text(path), argument, path)
+    return parse_profile(read_text(path), argument, path, bind)
 
 
 def locate_profile(argument: str) -> Path:
@@ -58,8 +60,10 @@ def locate_profile(argument: str) -> Path:
     return Path(argument)
 
 
-def parse_profile(text: str, argument: str = "profile", path: Path = Path("profile")) -> Profile:
-    """`argument` names the profile in messages; a replay file is found beside `path`."""
+def parse_profile(
+    text: str, argument: str = "profile", path: Path = Path("profile"), bind: Binder | None = None
+) -> Profile:
+    """`argument` names the profile in messages; the files that it names are found from `path`."""
     documents = compose(text, argument)
     if len(documents) != 1 or not isinstance(documents[0], yaml.MappingNode):
         line = documents[-1].start_mark.line + 1 if documents else 1
@@ -69,6 +73,9 @@ def parse_profile(text: str, argument: str = "profile", path: Path = Path("profi
         )
     reader = _Reader()
     data = reader.read(documents[0], ())
+    if unbound := list(_resolve_bindings(data, path.parent, bind) if bind else ()):
+        reader.problems += unbound
+        raise InputError(reader.describe(argument))
     try:
         profile = Profile.model_validate(data)
         reader.problems += [] if reader.problems else inconsistencies(profile)
@@ -77,7 +84,28 @@ def parse_profile(text: str, argument: str = "profile", path: Path = Path("profi
     if reader.problems:
         raise InputError(reader.describe(argument))
     trace = None if profile.replay is None else _read_trace(path.parent / profile.replay)
-    return profile.with_source(Source(path.stem, argument, data, trace))
+    return profile.with_source(Source(path.stem, argument, data, path.parent, trace))
+
+
+def _resolve_bindings(data: dict[str, Any], folder: Path, bind: Binder) -> Iterator[Problem]:
+    """Puts numbers in place of each `spring` key, so that a result stores what was judged."""
+    entries: dict[steps.Path, Any] = {("pool",): data.get("pool")}
+    for section in ("pools", "resources"):
+        if isinstance(named := data.get(section), dict):
+            entries |= {(section, name): entry for name, entry in named.items()}
+    for place, entry in entries.items():
+        if not isinstance(entry, dict) or not isinstance(entry.get("spring"), str):
+            continue
+        if twice := entry.keys() & {"sizes", "size"}:
+            yield (*place, min(twice)), "`spring` already gives this. Remove one of the two."
+            continue
+        try:
+            found = bind("resource" if place[0] == "resources" else "pool", entry, folder)
+        except InputError as error:
+            yield (*place, "spring"), str(error)
+        else:
+            entry.update(found | entry, read_from=entry["spring"])
+            del entry["spring"]
 
 
 def _read_trace(path: Path) -> Trace:
@@ -116,7 +144,7 @@ class _Reader:
                 merged |= self._read_mapping(value, path)
             elif key in found:
                 self.problems.append((place, f"repeats the key on line {first_line}. Keep one."))
-            elif path == ("slo",) and not _is_slo_key(key):
+            elif _is_slo(path) and not (Slo if path == ("slo",) else TaskSlo).has_key(key):
                 self.problems.append((place, unknown_key(place, Profile)))
             else:
                 found[key] = self.read(value, place)
@@ -135,5 +163,5 @@ class _Reader:
         return self.lines[path]
 
 
-def _is_slo_key(key: str) -> bool:
-    return key in Slo.model_fields or bool(PERCENTILE_KEY.match(key) and float(key[1:]))
+def _is_slo(path: steps.Path) -> bool:
+    return path[-1:] == ("slo",) and path[0] not in ("pools", "resources")

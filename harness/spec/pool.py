@@ -1,5 +1,6 @@
 """The pool notation: `CORE/MAX/QUEUE[:POLICY]`, or a preset such as `fixed/8`."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal, cast, get_args
@@ -11,8 +12,7 @@ from harness.spec.units import format_duration, quote
 Policy = Literal["abort", "caller-runs", "discard", "discard-oldest"]
 Growth = Literal["queue-first", "threads-first"]
 QueueKind = Literal["linked", "array"]
-# An external pool is whatever serves a URL: its settings are unknown, and `preset` names it.
-Executor = Literal["thread-pool", "scheduled", "work-stealing", "per-task", "virtual", "external"]
+Executor = Literal["thread-pool", "scheduled", "work-stealing", "per-task", "virtual"]
 
 POLICIES: tuple[Policy, ...] = get_args(Policy)
 UNBOUNDED = "unbounded"
@@ -69,7 +69,7 @@ class PoolSpec:
     @property
     def options(self) -> list[str]:
         """The settings that the label does not show, in words."""
-        usual = self if self.executor == "external" else parse_pool(self.label)
+        usual = parse_pool(self.label)
         words = {
             "keep_alive_s": f"keep-alive {format_duration(self.keep_alive_s)}",
             "core_timeout": "core time-out" if self.core_timeout else "no core time-out",
@@ -84,11 +84,29 @@ class PoolSpec:
         return f"{self.label} ({', '.join(self.options)})" if self.options else self.label
 
     @property
-    def threads_before_queueing(self) -> int | None:
-        """How far the pool grows before a task has to wait. None is without end."""
+    def threads_before_queueing(self) -> float:
+        """How far the pool grows before a task has to wait. It may be infinite."""
         if self.queue == 0 or self.growth == "threads-first":
-            return self.max
+            return self.max or math.inf
         return max(self.core, 1)
+
+    @property
+    def most_threads(self) -> float:
+        """The threads that the pool can reach: with a queue that never fills, not its max."""
+        return self.threads_before_queueing if self.queue is None else self.max or math.inf
+
+    @property
+    def grows_when_full(self) -> bool:
+        """Whether it has threads that only a full queue would start."""
+        return self.threads_before_queueing < self.most_threads
+
+    def resized(self, core: int, most: int | None, queue: int | None) -> "PoolSpec":
+        """The same kind of pool with other sizes."""
+        if (core, most, queue) == (self.core, self.max, self.queue):
+            return self
+        if self.executor in ("scheduled", "work-stealing"):
+            return _fixed(core, self.executor, f"{self.executor}/{core}")
+        return replace(self, core=core, max=most, queue=queue, preset=None)
 
     def with_options(self, **options: Any) -> "PoolSpec":
         """A copy with those options that are not None."""

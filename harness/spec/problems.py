@@ -8,10 +8,11 @@ from pydantic_core import ErrorDetails
 
 from harness.spec.consistency import Problem
 from harness.spec.fields import suggest
-from harness.spec.slo import Slo
+from harness.spec.slo import TaskSlo
 from harness.spec.steps import Path
 from harness.spec.units import quote
 
+_SHORTHANDS = (("fixed",), ("sizes",))
 _FIXES = {
     "missing": "missing. Add this key.",
     "list_type": "this must be a list. Start each item with `- `, or put them in [brackets].",
@@ -26,7 +27,7 @@ def problems_in(error: ValidationError, model: type[BaseModel]) -> Iterator[Prob
     for finding in error.errors():
         path = tuple(part for part in finding["loc"] if part != "[key]")
         # `wait: 80ms` is short for `wait: {fixed: 80ms}`; name what the user wrote.
-        yield path[:-1] if path[-1:] == ("fixed",) else path, _reword(finding, path, model)
+        yield path[:-1] if path[-1:] in _SHORTHANDS else path, _reword(finding, path, model)
 
 
 def unknown_key(path: Path, model: type[BaseModel]) -> str:
@@ -35,7 +36,7 @@ def unknown_key(path: Path, model: type[BaseModel]) -> str:
         if key in fields:
             model = _model_within(fields[str(key)].annotation) or model
     known = [field.alias or name for name, field in model.model_fields.items()]
-    return f"unknown key. {suggest(str(path[-1]), ['p99', 'p99.9'] * (model is Slo) + known)}"
+    return f"unknown key. {suggest(str(path[-1]), ['p99', 'p99.9'] * issubclass(model, TaskSlo) + known)}"
 
 
 def _reword(finding: ErrorDetails, path: Path, model: type[BaseModel]) -> str:

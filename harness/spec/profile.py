@@ -1,39 +1,41 @@
 """A profile: a workload, its SLO, and perhaps the pools to try."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field, PlainValidator, PrivateAttr, WithJsonSchema
+from pydantic import Field, PrivateAttr
 
 from harness.spec.arrivals import Stage
+from harness.spec.distributions import Time
 from harness.spec.fields import (
-    Count,
+    Cpus,
     Duration,
     Factor,
     Lowercase,
     Name,
+    PositiveDuration,
     Section,
     Share,
     Size,
-    shorthand_for,
 )
 from harness.spec.grid import Grid
-from harness.spec.limits import MAX_CALLERS, MAX_STAGES
-from harness.spec.pool import Growth, PoolSpec, QueueKind, parse_pool
-from harness.spec.slo import Slo
-from harness.spec.steps import Kind, Step, Time, walk
-
-PositiveDuration = Annotated[Duration, Field(gt=0)]
-
-
-class Resource(Section):
-    """Something that tasks share, such as a pool of database connections."""
-
-    size: Count
-    timeout: Duration | None = None
-    """A task that waits longer than this for a unit fails."""
+from harness.spec.limits import MAX_CALLERS, MAX_KINDS, MAX_POOLS, MAX_RESOURCES, MAX_STAGES
+from harness.spec.pool import PoolSpec
+from harness.spec.service import (
+    PoolEntry,
+    PoolOptions,
+    PoolValue,
+    Replicas,
+    ReplicasValue,
+    ResourceValue,
+)
+from harness.spec.setup import ONLY_POOL, Setup
+from harness.spec.slo import Clause, Slo, TaskSlo
+from harness.spec.steps import Kind, Spawn, Step, walk
 
 
 class Client(Section):
@@ -62,19 +64,6 @@ class Shutdown(Section):
     """How long a graceful shutdown lets accepted tasks run on."""
 
 
-class PoolOptions(Section):
-    """Settings beyond CORE/MAX/QUEUE:POLICY, for every pool tried."""
-
-    keep_alive_s: Duration | None = Field(default=None, alias="keep_alive")
-    core_timeout: bool | None = None
-    prestart: bool | None = None
-    growth: Annotated[Growth, Lowercase] | None = None
-    queue_kind: Annotated[QueueKind, Lowercase] | None = None
-
-    def apply(self, pool: PoolSpec) -> PoolSpec:
-        return pool.with_options(**dict(self))
-
-
 @dataclass(frozen=True, eq=False)
 class Trace:
     """The rows of a replay file."""
@@ -89,7 +78,8 @@ class Source:
 
     name: str = "profile"
     argument: str = "profile"  # As given on the command line.
-    data: dict[str, Any] = field(default_factory=dict)  # As written, with every value as text.
+    data: dict[str, Any] = field(default_factory=dict)  # As text, with its bindings resolved.
+    folder: Path = Path()  # From which its own paths start.
     trace: Trace | None = None
 
 
@@ -101,18 +91,14 @@ class Profile(Section):
     """Stages of arrivals, in order."""
     steps: list[Step] = []
     """What each task does, in order."""
-    mix: list[Kind] = Field(default=[], max_length=100)
+    mix: list[Kind] = Field(default=[], max_length=MAX_KINDS)
     """Several kinds of task, in place of `steps`."""
     replay: str | None = None
     """A CSV file with columns arrival_s and service_s, in place of arrivals and steps."""
-    resources: dict[
-        Name,
-        Annotated[
-            Resource, BeforeValidator(shorthand_for("size"), json_schema_input_type=int | Resource)
-        ],
-    ] = {}
-    cpus: int | None = Field(default=None, ge=1, le=4096)
-    """The cores that `cpu` steps share. The default is this machine's."""
+    resources: dict[Name, ResourceValue] = Field(default={}, max_length=MAX_RESOURCES)
+    replicas: ReplicasValue = Replicas(count=1)
+    cpus: Cpus | None = None
+    """The cores that each replica's `cpu` steps share. Without it, the verdict is for one."""
     payload: Size = 0
     """Memory that each task holds from its submission to its end."""
     callers: int = Field(default=200, ge=1, le=MAX_CALLERS)
@@ -124,18 +110,15 @@ class Profile(Section):
     shutdown: Shutdown | None = None
     memory_limit: Annotated[Size, Field(gt=0)] | None = None
     """Growing past this much memory ends the run, and refutes the pool."""
-    drain: Duration = 60.0
-    """The longest wait for tasks to end after the last arrival."""
+    drain: Duration | None = None
+    """The longest wait for tasks after the last arrival. The default settles the SLO."""
+    long_run: Duration = 3600.0
+    """How long the last load goes on in simulation before a pool is backed. 0s: not at all."""
     slo: Slo = Slo()
-    pool: (
-        Annotated[
-            PoolSpec,
-            PlainValidator(parse_pool),
-            WithJsonSchema({"type": "string", "examples": ["10/50/200", "fixed/8"]}),
-        ]
-        | None
-    ) = None
+    pool: PoolValue | None = None
     """The decision under test."""
+    pools: dict[Name, PoolValue] = Field(default={}, max_length=MAX_POOLS)
+    """Several pools by name, in place of `pool`. Tasks arrive at the first."""
     pool_options: PoolOptions = PoolOptions()
     grid: Grid = Grid()
 
@@ -156,12 +139,82 @@ class Profile(Section):
         return self.mix or [Kind.model_construct(name="task", share=1.0, steps=self.steps)]
 
     @property
+    def streams(self) -> list[tuple[list[Stage], list[Kind]]]:
+        """Each list of stages, with the kinds that it brings. They all play side by side."""
+        shared = [kind for kind in self.kinds if not kind.arrivals]
+        own = [(kind.arrivals, [kind]) for kind in self.kinds if kind.arrivals]
+        return [(self.arrivals, shared), *own] if shared else own
+
+    @property
+    def stages(self) -> list[Stage]:
+        return [stage for stages, _ in self.streams for stage in stages]
+
+    def all_steps(self) -> Iterator[Step]:
+        return (step for kind in self.kinds for _, step in walk(kind.steps))
+
+    @property
+    def background(self) -> dict[str, Spawn]:
+        """The work that nobody waits for, by name."""
+        spawns = (step.spawn for step in self.all_steps())
+        return {spawn.title: spawn for spawn in spawns if spawn and not spawn.join}
+
+    @property
     def uses_cpu(self) -> bool:
-        return any(step.cpu for kind in self.kinds for _, step in walk(kind.steps))
+        return any(step.cpu for step in self.all_steps())
 
     @property
     def duration_s(self) -> float:
         """From the start to the end of the arrivals."""
         if trace := self.source.trace:
             return float(trace.arrival_s[-1] - trace.arrival_s[0])
-        return sum(stage.length_s for stage in self.arrivals)
+        return max(sum(stage.length_s for stage in stages) for stages, _ in self.streams)
+
+    @property
+    def clauses(self) -> tuple[Clause, ...]:
+        """Every limit, each with the tasks that it covers."""
+        own = {kind.name: kind.slo.stated() for kind in self.mix if kind.slo}
+        clauses = []
+        for clause in self.slo.clauses:
+            apart = {name for name in own if clause.column in [each.column for each in own[name]]}
+            if not apart or clause.kind == "rate":
+                clauses.append(clause)
+            elif rest := tuple(kind.name for kind in self.mix if kind.name not in apart):
+                clauses.append(replace(clause, of=rest))
+        for name, spawn in self.background.items():
+            own[name] = (spawn.slo or TaskSlo()).stated("loss")
+        return (*clauses, *(replace(each, of=(name,)) for name in own for each in own[name]))
+
+    @property
+    def pool_entries(self) -> dict[str, PoolEntry]:
+        """By name. Empty if the profile leaves the pool to the command."""
+        return self.pools or ({ONLY_POOL: self.pool} if self.pool else {})
+
+    @property
+    def pool_names(self) -> list[str]:
+        return list(self.pools) or [ONLY_POOL]
+
+    def configured(self, name: str, pool: PoolSpec) -> PoolSpec:
+        """With the profile's `pool_options`, and over those the options of that pool's entry."""
+        entry = self.pool_entries.get(name)
+        pool = self.pool_options.apply(pool)
+        return entry.apply(pool) if entry and pool.executor == "thread-pool" else pool
+
+    def setup(self, pools: Mapping[str, PoolSpec] | PoolSpec | None = None) -> Setup:
+        """The service as written, with `pools` as they are in place of its own, or its first."""
+        given = {self.pool_names[0]: pools} if isinstance(pools, PoolSpec) else dict(pools or {})
+        written = {
+            name: self.configured(name, entry.written)
+            for name, entry in self.pool_entries.items()
+            if name not in given
+        }
+        chosen = written | given
+        return Setup(
+            pools=tuple((name, chosen[name]) for name in self.pool_names if name in chosen),
+            resources=tuple((name, each.size or 0) for name, each in self.resources.items()),
+            replicas=self.replicas.count,
+            cpus=self.cpus,
+        )
+
+    def serving(self, setup: Setup) -> int:
+        """The replicas among which the traffic is shared."""
+        return setup.replicas - self.replicas.down

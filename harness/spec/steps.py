@@ -1,62 +1,17 @@
-"""What a task does: its steps, and how long each takes."""
+"""What a task does: its steps, and the subtasks that it spawns."""
 
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from harness.spec.fields import Count, Duration, Name, Section, Share, shorthand_for
+from harness.spec.arrivals import Stage
+from harness.spec.distributions import Time
+from harness.spec.fields import Count, Name, Section, Share
+from harness.spec.limits import MAX_STAGES
+from harness.spec.slo import TaskSlo
 
-Percentile = Annotated[
-    float,
-    Field(ge=0, le=100),
-    BeforeValidator(lambda key: str(key).removeprefix("p").removesuffix("%")),
-]
-
-
-class Distribution(Section):
-    """A random duration."""
-
-    fixed: Duration | None = None
-    """Always this long."""
-    median: Duration | None = None
-    """With p99: a log-normal distribution."""
-    p99: Duration | None = None
-    exponential: Duration | None = None
-    """The mean of an exponential distribution."""
-    percentiles: dict[Percentile, Duration] | None = Field(default=None, min_length=1)
-    """Durations at given percentiles. 0 is the minimum and 100 the maximum."""
-
-    @field_validator("percentiles")
-    @classmethod
-    def _rising(cls, points: dict[float, float] | None) -> dict[float, float] | None:
-        ordered = sorted((points or {}).items())
-        for (low, shorter), (high, longer) in pairwise(ordered):
-            if longer < shorter:
-                raise ValueError(
-                    f"percentile {high:g} is shorter than percentile {low:g}. "
-                    "Durations must rise with the percentile."
-                )
-        return dict(ordered) or None
-
-    @model_validator(mode="after")
-    def _one_form(self) -> Self:
-        given = {key for key, value in self if value is not None}
-        if given not in ({"fixed"}, {"median", "p99"}, {"exponential"}, {"percentiles"}):
-            raise ValueError(
-                "write a duration as one of: 80ms, {median: 80ms, p99: 400ms}, "
-                "{exponential: 80ms}, {percentiles: {50: 80ms, 100: 2s}}."
-            )
-        if self.median is not None and not 0 < self.median <= (self.p99 or 0):
-            raise ValueError("median must be above zero and at most p99. Raise p99 or swap them.")
-        return self
-
-
-Time = Annotated[
-    Distribution,
-    BeforeValidator(shorthand_for("fixed"), json_schema_input_type=Duration | Distribution),
-]
+Path = tuple[str | int, ...]
 
 
 class Step(Section):
@@ -69,7 +24,7 @@ class Step(Section):
     steps: "list[Step] | None" = Field(default=None, min_length=1)
     """Inner steps, across which `uses` holds its resource."""
     spawn: "Spawn | None" = None
-    """Submits subtasks to the same pool, and waits for them."""
+    """Submits subtasks, and waits for them unless `join` is false."""
     uses: Name | None = None
     """Holds one unit of this resource during the step."""
 
@@ -83,19 +38,71 @@ class Step(Section):
         return self
 
 
-class Spawn(Section):
+class Call(Section):
+    """One of several unlike subtasks that run side by side."""
+
     count: Count = 1
     steps: list[Step] = Field(min_length=1)
+    pool: Name | None = None
+    """The pool that runs it, if not the spawn's."""
+
+
+class Spawn(Section):
+    count: Count = 1
+    steps: list[Step] | None = Field(default=None, min_length=1)
+    tasks: list[Call] | None = Field(default=None, min_length=1)
+    """Unlike subtasks, in place of `steps`."""
+    pool: Name | None = None
+    """The pool that runs the subtasks. The default is the spawning task's own."""
+    join: bool = True
+    """If false, the task goes on at once, and the subtasks are judged on their own."""
+    name: str | None = Field(default=None, min_length=1)
+    """With `join: false`: what results call this work."""
+    slo: TaskSlo | None = None
+    """With `join: false`: its limits. The default is that none is lost."""
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if (self.steps is None) == (self.tasks is None):
+            raise ValueError(
+                "a spawn needs either `steps` (what each subtask does) or `tasks` (unlike ones)."
+            )
+        if self.join and (self.name or self.slo):
+            raise ValueError(
+                "name and slo are for work that nobody waits for. Add `join: false`, or remove them."
+            )
+        return self
+
+    @property
+    def calls(self) -> list[Call]:
+        written = self.tasks or [Call.model_construct(steps=self.steps)]
+        return [
+            each.model_copy(
+                update={"count": each.count * self.count, "pool": each.pool or self.pool}
+            )
+            for each in written
+        ]
+
+    @property
+    def title(self) -> str:
+        return self.name or self.pool or "background"
 
 
 class Kind(Section):
     """One kind of task in a mix."""
 
     name: str = Field(min_length=1)
-    share: Share
+    share: Share = 0.0
+    """Its part of the profile's arrivals."""
+    arrivals: list[Stage] = Field(default=[], max_length=MAX_STAGES)
+    """Arrivals of its own, in place of a share. They play beside the others."""
     steps: list[Step] = Field(min_length=1)
     fail: Share | None = None
     """The share of these tasks that throw. The profile's `fail` is the default."""
+    pool: Name | None = None
+    """The pool at which these tasks arrive. The default is the first."""
+    slo: TaskSlo | None = None
+    """Limits for these tasks alone. Each stands in for the profile's limit of the same name."""
 
     @field_validator("share", mode="before")
     @classmethod
@@ -106,8 +113,11 @@ class Kind(Section):
         except (TypeError, ValueError):
             return share
 
-
-Path = tuple[str | int, ...]
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if ("share" in self.model_fields_set) == bool(self.arrivals):
+            raise ValueError("a kind needs either a `share` or `arrivals` of its own. Give one.")
+        return self
 
 
 def walk(steps: list[Step], path: Path = ("steps",)) -> Iterator[tuple[Path, Step]]:
@@ -115,5 +125,7 @@ def walk(steps: list[Step], path: Path = ("steps",)) -> Iterator[tuple[Path, Ste
     for index, step in enumerate(steps):
         yield (*path, index), step
         yield from walk(step.steps or [], (*path, index, "steps"))
-        if step.spawn:
-            yield from walk(step.spawn.steps, (*path, index, "spawn", "steps"))
+        if spawn := step.spawn:
+            yield from walk(spawn.steps or [], (*path, index, "spawn", "steps"))
+            for number, call in enumerate(spawn.tasks or []):
+                yield from walk(call.steps, (*path, index, "spawn", "tasks", number, "steps"))

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from harness.errors import InputError
 from harness.errors import quote as quote
+from harness.spec.limits import MAX_CPUS
 
 SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
 _PER_SECOND = {f"/{unit}": 1 / seconds for unit, seconds in SECONDS.items()}
@@ -76,6 +77,14 @@ def parse_factor(value: object) -> float:
     if not 1e-6 <= factor <= 1e6:
         raise InputError(f"{quote(value)} is out of range. Write a factor above 0, like 1.5.")
     return factor
+
+
+def parse_cpus(value: object) -> int | float:
+    """Cores, which Kubernetes also writes in thousandths: 1500m."""
+    cores = _parse(value, {"": 1, "m": 1e-3}, "number of CPUs", "2, 1.5 or 1500m")
+    if not 0.001 <= cores <= MAX_CPUS:
+        raise InputError(f"{quote(value)} is out of range. Write from 1m to {MAX_CPUS} CPUs.")
+    return int(cores) if cores.is_integer() else cores
 
 
 def format_number(value: float) -> str:

@@ -1,1 +1,1 @@
-"""Turns a profile and a seed into a schedule. All randomness is drawn here."""
+"""Turns a profile and a seed into the tasks that every engine plays. All randomness is here."""

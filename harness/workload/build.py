@@ -1,116 +1,186 @@
-"""Builds the schedule for one repeat of a profile."""
+"""Writes a script out as a schedule."""
 
 import math
-import os
-from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-import psutil
 
-from harness.spec.limits import MAX_RUN_S
-from harness.spec.profile import Client, Profile
-from harness.workload.arrivals import Arrivals, draw_arrivals
-from harness.workload.closing import closing_of_replay, closing_of_stages
-from harness.workload.demand import refuse_oversize
-from harness.workload.durations import draw
-from harness.workload.programs import draw_programs, single_waits
-from harness.workload.schedule import Floats, Ints, Op, Schedule, StageSpan
-
-
-def machine_cpus() -> int:
-    """The cores that this process may use."""
-    affinity = getattr(psutil.Process(), "cpu_affinity", None)  # Absent on macOS.
-    return len(affinity()) if affinity else os.cpu_count() or 1
+from harness.spec.limits import MAX_JOBS_PER_REAL_RUN, MAX_STEPS_PER_REAL_RUN
+from harness.spec.setup import Setup
+from harness.workload.arrivals import ARRIVAL, Arrivals, kinds_of
+from harness.workload.demand import task_demand
+from harness.workload.draws import BACKOFF, RETRY_STEP, Floats, Ints, Keys, chance, key_for
+from harness.workload.durations import GIVEN, Timing
+from harness.workload.program import NONE, Op
+from harness.workload.schedule import Labels, Schedule
+from harness.workload.script import Script
+from harness.workload.spans import Span
+from harness.workload.turns import most_turns, write_turns
 
 
-def build_schedule(profile: Profile, seed: int, repeat: int = 0, load: float = 1.0) -> Schedule:
-    refuse_oversize(profile, load)
-    for_arrivals, for_kinds, for_steps, for_backoff = np.random.default_rng([seed, repeat]).spawn(4)
-    attempts = 1 + (profile.client.retries if profile.client else 0)
-    kind_of = np.empty(0, np.int32)
-    if trace := profile.source.trace:
-        due_s = (trace.arrival_s - trace.arrival_s[0]) / load
-        arrivals = Arrivals(due_s, [StageSpan(slice(0, len(due_s)), 0.0, float(due_s[-1]))])
-        fails = for_steps.random(len(due_s) * attempts) < profile.fail if profile.fail else None
-        programs = single_waits(np.tile(trace.service_s, attempts), fails)
-        closing = closing_of_replay(due_s, trace.service_s)
-    else:
-        arrivals = draw_arrivals([stage.scaled(load) for stage in profile.arrivals], for_arrivals)
-        kind_of = _draw_kinds(profile, len(arrivals.due_s), for_kinds)
-        slower = np.tile(_slower(arrivals), attempts)
-        programs = draw_programs(profile, np.tile(kind_of, attempts), slower, for_steps)
-        closing = closing_of_stages(profile, load)
+class _Group(NamedTuple):
+    """Jobs that follow one routine."""
 
-    duration_s = arrivals.stages[-1].end_s
-    batches = np.array(arrivals.batches).reshape(-1, 4).T.copy()
-    schedule = Schedule(
-        arrivals.due_s,
-        *programs,
-        duration_s=duration_s,
-        stop_s=duration_s + profile.drain,
+    routine: int
+    rows: Ints
+    keys: Keys
+    slower: Floats
+    given_s: Floats
+
+
+def oversize(script: Script, setup: Setup, *, own_times: bool = True) -> str | None:
+    """Why no schedule can hold this script, if none can."""
+    demands = [task_demand(script.profile, kinds) for _, kinds in script.profile.streams]
+    jobs = steps = 0.0
+    for span, turns in zip(script.spans, _turn_counts(script, setup, own_times), strict=True):
+        tasks = span.loops * turns * (span.stage.batch or 1) or span.tasks
+        jobs += tasks * script.attempts * demands[span.stream].jobs
+        steps += tasks * script.attempts * demands[span.stream].steps
+    for count, limit, what in (
+        (jobs, MAX_JOBS_PER_REAL_RUN, "tasks, retries and subtasks"),
+        (steps, MAX_STEPS_PER_REAL_RUN, "steps"),
+    ):
+        if count > limit:
+            return f"one run could hold {count:,.0f} {what}, and its limit is {limit:,}"
+    return None
+
+
+def build_schedule(script: Script, setup: Setup, *, own_times: bool = True) -> Schedule:
+    """Without `own_times` the tasks are someone else's, and may be quicker than their steps."""
+    profile = script.profile
+    tasks, batches = _tasks(script, setup, own_times)
+    retries = np.repeat(np.arange(script.attempts, dtype=np.uint64), len(tasks))
+    keys = np.tile(tasks["key"], script.attempts) + retries * RETRY_STEP
+    slower = np.array([span.stage.slower for span in script.spans])[tasks["span"]]
+    kind_of, slower, given_s = (
+        np.tile(each, script.attempts) for each in (tasks["kind"], slower, tasks["given_s"])
+    )
+    roots = [
+        _Group(kind, rows.astype(np.int32), keys[rows], slower[rows], given_s[rows])
+        for kind in range(script.program.arriving_kinds)
+        for rows in [np.flatnonzero(kind_of == kind)]
+    ]
+    jobs, labels = _jobs(script, roots)
+    retried = slice(len(keys) - len(tasks))
+    growth = (profile.client.multiplier if profile.client else 1.0) ** retries[retried]
+    solo_of = np.array([span.stream if span.stage.periodic else NONE for span in script.spans])
+    return Schedule(
+        due_s=tasks["due_s"].copy(),
+        duration_s=script.duration_s,
+        stop_s=script.stop_s,
+        sample_times_s=script.sample_times_s,
+        labels=Labels(tasks["span"].astype(np.int32), tasks["turn"].copy(), *labels),
         callers=profile.callers,
-        cpus=profile.cpus or machine_cpus(),
-        pin_cpus=profile.cpus is not None and profile.uses_cpu,
+        cpus=math.ceil(setup.cores),
+        pin_cpus=profile.uses_cpu,
         payload_bytes=profile.payload,
         memory_limit_bytes=profile.memory_limit or 0,
-        resource_size=np.array([each.size for each in profile.resources.values()], np.int32),
-        attempts=attempts,
-        timeout_s=profile.client.timeout if profile.client else math.inf,
-        backoff_s=_draw_backoff(profile.client, len(arrivals.due_s), for_backoff),
-        batch_of=arrivals.batch_of,
-        batch_first=batches[0].astype(np.int32),
-        batch_size=batches[1].astype(np.int32),
-        batch_delay_s=batches[2],
-        batch_until_s=batches[3],
-        stages=tuple(arrivals.stages),
-        kind_of=kind_of if profile.mix else np.empty(0, np.int32),
-        closing=closing,
-    )
-    return _with_events(schedule, profile)
-
-
-def probe_schedule(tasks: int) -> Schedule:
-    """Tasks that never finish: each asks for a resource that has no units."""
-    return Schedule(
-        due_s=np.zeros(tasks),
-        first_op=np.arange(tasks + 1, dtype=np.int32),
-        op_code=np.full(tasks, Op.ACQUIRE, np.uint8),
-        op_arg=np.zeros(tasks, np.int32),
-        op_s=np.full(tasks, math.inf),
-        duration_s=0.0,
-        stop_s=120.0,
-        resource_size=np.zeros(1, np.int32),
-        lockstep=True,
+        resource_size=np.array([size for _, size in setup.resources], np.int32),
+        attempts=script.attempts,
+        timeout_s=script.timeout_s,
+        backoff_s=growth
+        * script.program.backoff.draw(script.program.tables, keys[retried], BACKOFF),
+        solo_of=solo_of[tasks["span"] if solo_of.max() != NONE else []].astype(np.int32),
+        outage_from_s=script.outage_s[0],
+        outage_to_s=script.outage_s[1],
+        shutdown_s=script.shutdown_s,
+        lockstep=script.lockstep,
+        **jobs,
+        **batches,
     )
 
 
-def _with_events(schedule: Schedule, profile: Profile) -> Schedule:
-    if outage := profile.outage:
-        schedule = replace(
-            schedule, outage_from_s=outage.at, outage_to_s=outage.at + outage.length_s
-        )
-    if (shutdown := profile.shutdown) and shutdown.at <= schedule.stop_s:
-        # Every step obeys an interrupt, so an immediate shutdown has nothing to wait for.
-        wait_s = shutdown.wait if shutdown.mode == "graceful" else 0.0
-        stop_s = min(shutdown.at + wait_s, MAX_RUN_S)
-        schedule = replace(schedule, shutdown_s=shutdown.at, stop_s=stop_s)
-    return schedule
+def _tasks(script: Script, setup: Setup, own_times: bool) -> tuple[Arrivals, dict[str, Any]]:
+    timed = np.concatenate([np.empty(0, ARRIVAL), *script.arrivals()])
+    if not len(script.loops.span):
+        return timed, {}
+    looped, turns = write_turns(script, _turn_counts(script, setup, own_times))
+    tasks = np.concatenate([timed, looped])
+    order = np.argsort(tasks["due_s"], kind="stable")  # NaN goes last, and batches stay whole.
+    batch_of = np.repeat(np.arange(-1, len(turns.size), dtype=np.int32), [len(timed), *turns.size])
+    first = np.argsort(order)[len(timed) + np.cumsum(turns.size) - turns.size].astype(np.int32)
+    batches = {f"batch_{name}": column for name, column in turns._asdict().items()}
+    return tasks[order], batches | {"batch_of": batch_of[order], "batch_first": first}
 
 
-def _draw_kinds(profile: Profile, tasks: int, rng: np.random.Generator) -> Ints:
-    if not profile.mix:
-        return np.zeros(tasks, np.int32)
-    shares = np.array([kind.share for kind in profile.mix])
-    return rng.choice(len(shares), tasks, p=shares / shares.sum()).astype(np.int32)
+def _turn_counts(script: Script, setup: Setup, own_times: bool) -> list[int]:
+    own_s = partial(_own_s, script) if own_times else None
+    return [
+        most_turns(span, script.program.tables, own_s, _threads_for_batch(script, setup, span))
+        if span.loops
+        else 0
+        for span in script.spans
+    ]
 
 
-def _slower(arrivals: Arrivals) -> Floats:
-    sizes = [stage.rows.stop - stage.rows.start for stage in arrivals.stages]
-    return np.repeat([stage.slower for stage in arrivals.stages], sizes)
+def _threads_for_batch(script: Script, setup: Setup, span: Span) -> float:
+    """The threads that must work through a whole batch. Infinite if it can end sooner."""
+    profile, size = script.profile, span.stage.batch or 1
+    pool = setup.specs[0] if len(setup.pools) == len(profile.streams) == 1 else None
+    can_fail = profile.client or profile.resources or profile.shutdown
+    if pool is None or can_fail or len(script.program.routines) > len(profile.kinds):
+        return math.inf
+    alone = len(script.spans) == 1 and span.loops == 1
+    return pool.most_threads if pool.queue is None or (alone and pool.queue >= size) else math.inf
 
 
-def _draw_backoff(client: Client | None, tasks: int, rng: np.random.Generator) -> Floats:
-    if client is None:
-        return np.empty(0)
-    growth = np.repeat(client.multiplier ** np.arange(client.retries, dtype=np.float64), tasks)
-    return growth * (draw(client.backoff, rng, len(growth)) if client.backoff else 0.0)
+def _own_s(script: Script, span: Span, keys: Keys) -> Floats:
+    kinds, seconds = kinds_of(span, keys), np.zeros(len(keys))
+    for kind in span.kinds:
+        seconds[kinds == kind] = _routine_s(script, kind, keys[kinds == kind], span.stage.slower)
+    return seconds
+
+
+def _routine_s(script: Script, routine: int, keys: Keys, slower: float) -> Floats:
+    program, total_s, subtasks_s = script.program, np.zeros(len(keys)), np.zeros(len(keys))
+    for index in program.ops_of(routine):
+        op = program.ops[index]
+        if op.code in (Op.WAIT, Op.CPU):
+            drawn_s = Timing(op.table, op.value).draw(program.tables, keys, index)
+            total_s += drawn_s * (slower if op.code == Op.WAIT else 1)
+        elif op.code == Op.SPAWN:
+            child_s = _routine_s(script, op.target, key_for(keys, np.full(1, index)), slower)
+            subtasks_s = np.maximum(subtasks_s, child_s)
+        elif op.code == Op.JOIN:
+            total_s, subtasks_s = total_s + subtasks_s, np.zeros(len(keys))
+    return total_s
+
+
+def _jobs(script: Script, roots: list[_Group]) -> tuple[dict[str, Any], tuple[Ints, Ints]]:
+    """The operations of the attempts, and of all their subtasks; and their kinds and parents."""
+    program, groups = script.program, list(roots)
+    count, parents = sum(len(group.rows) for group in roots), []
+    for group in groups:  # It grows as subtasks are found, so that theirs are found too.
+        for index in program.ops_of(group.routine):
+            if (op := program.ops[index]).code in (Op.SPAWN, Op.DETACH):
+                rows = np.arange(count, count := count + len(group.rows), dtype=np.int32)
+                keys = key_for(group.keys, np.full(1, index))
+                groups.append(_Group(op.target, rows, keys, group.slower, group.given_s))
+                parents.append(group.rows)
+
+    lengths, pool_of, kind_of = np.empty((3, count), np.int32)
+    for group in groups:
+        _, pool_of[group.rows], kind_of[group.rows] = program.routines[group.routine]
+        lengths[group.rows] = len(program.ops_of(group.routine))
+    first_op = np.zeros(count + 1, np.int32)
+    np.cumsum(lengths, out=first_op[1:])
+    op_code, op_arg, op_s = (np.zeros(first_op[-1], kind) for kind in (np.uint8, np.int32, float))
+    children = iter(groups[len(roots) :])
+    for group in groups:
+        for offset, index in enumerate(program.ops_of(group.routine)):
+            op, places = program.ops[index], first_op[group.rows] + offset
+            op_code[places] = op.code
+            if op.code in (Op.WAIT, Op.CPU):
+                drawn_s = Timing(op.table, op.value).draw(program.tables, group.keys, index)
+                drawn_s = group.given_s if op.table == GIVEN else drawn_s
+                op_s[places] = drawn_s * group.slower if op.code == Op.WAIT else drawn_s
+            elif op.code in (Op.SPAWN, Op.DETACH):
+                op_arg[places] = next(children).rows
+            elif op.code == Op.FAIL:
+                op_arg[places] = chance(group.keys, np.full(1, index)) < op.value
+            else:
+                op_arg[places], op_s[places] = op.target, op.value
+    attempts = np.full(count - sum(map(len, parents)), NONE, np.int32)
+    jobs = {"first_op": first_op, "op_code": op_code, "op_arg": op_arg, "op_s": op_s}
+    return jobs | {"pool_of": pool_of}, (kind_of, np.concatenate([attempts, *parents]))

@@ -1,42 +1,96 @@
-"""Draws from the profile's distributions, and gives their means."""
+"""The profile's distributions as tables to draw from, and their means."""
 
 import math
+from functools import lru_cache
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from harness.spec.limits import MAX_RUN_S
-from harness.spec.steps import Distribution
-from harness.workload.schedule import Floats
+from harness.spec.distributions import Distribution
+from harness.spec.limits import MAX_DISTRIBUTIONS, MAX_RUN_S
+from harness.workload.draws import TABLE_SIZE, Floats, Keys, duration_s, table_chances
 
+FIXED, GIVEN = -1, -2  # In place of a table: always the same; and as a replay file gives it.
 _Z99 = NormalDist().inv_cdf(0.99)
 
 
-def draw(time: Distribution, rng: np.random.Generator, count: int) -> Floats:
-    if time.fixed is not None:
-        return np.full(count, time.fixed)
-    if time.exponential is not None:
-        return rng.exponential(time.exponential, count)
-    return _at_scores(time, rng.standard_normal(count))
+class Timing(NamedTuple):
+    """How to draw one duration."""
+
+    table: int = FIXED  # Where its table starts.
+    seconds: float = 0.0  # If it is fixed.
+
+    def draw(self, tables: Floats, keys: Keys, number: int) -> Floats:
+        if self.table < 0:
+            return np.full(len(keys), self.seconds)
+        drawn: Floats = duration_s(tables, self.table, keys, np.full(1, number))
+        return drawn
 
 
-def mean_s(time: Distribution) -> float:
+class Tables:
+    """Collects the tables of a profile, end to end."""
+
+    def __init__(self) -> None:
+        self._starts: dict[_Shape, int] = {}
+
+    def timing(self, time: Distribution | None) -> Timing:
+        if time is None or time.fixed is not None:
+            return Timing(FIXED, time.fixed or 0.0 if time else 0.0)
+        return Timing(self._starts.setdefault(_Shape.of(time), len(self._starts) * TABLE_SIZE))
+
+    def joined(self) -> Floats:
+        return np.concatenate([np.empty(0), *map(_table, self._starts)])
+
+
+def mean_s(time: Distribution | None) -> float:
+    if time is None:
+        return 0.0
+    exact = time.exponential if time.fixed is None else time.fixed
+    return _mean_s(_Shape.of(time)) if exact is None else exact
+
+
+def exceeded_s(time: Distribution, chance: float) -> float:
+    """The duration that a draw exceeds with this chance."""
     if time.fixed is not None:
         return time.fixed
-    if time.exponential is not None:
-        return time.exponential
+    return float(np.interp(chance, table_chances(), _table(_Shape.of(time))))
+
+
+class _Shape(NamedTuple):
+    """A random `Distribution` that can be hashed."""
+
+    exponential: float | None
+    median: float | None
+    p99: float | None
+    percentiles: tuple[tuple[float, float], ...]
+
+    @classmethod
+    def of(cls, time: Distribution) -> "_Shape":
+        return cls(time.exponential, time.median, time.p99, tuple((time.percentiles or {}).items()))
+
+
+@lru_cache(maxsize=MAX_DISTRIBUTIONS)
+def _table(shape: _Shape) -> Floats:
+    if shape.exponential is not None:
+        return -shape.exponential * np.log(table_chances())
+    return _at_scores(shape, -ndtri(table_chances()))
+
+
+@lru_cache(maxsize=MAX_DISTRIBUTIONS)
+def _mean_s(shape: _Shape) -> float:
     scores = np.linspace(-8, 8, 3201)
-    return float(np.average(_at_scores(time, scores), weights=np.exp(-(scores**2) / 2)))
+    return float(np.average(_at_scores(shape, scores), weights=np.exp(-(scores**2) / 2)))
 
 
-def _at_scores(time: Distribution, scores: Floats) -> Floats:
+def _at_scores(time: _Shape, scores: Floats) -> Floats:
     """The durations that lie this many standard deviations from the middle."""
     with np.errstate(over="ignore"):
         if time.median is not None and time.p99 is not None:
             seconds = time.median * np.exp(scores * (math.log(time.p99 / time.median) / _Z99))
         else:
-            seconds = _through_points(time.percentiles or {}, scores)
+            seconds = _through_points(dict(time.percentiles), scores)
     return np.minimum(seconds, MAX_RUN_S, out=seconds)
 
 

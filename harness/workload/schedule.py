@@ -1,131 +1,114 @@
-"""The schedule: everything that an engine plays, as flat arrays. It is the same for every pool.
+"""The schedule: a script written out as flat arrays, for the real engines. And the rules of play.
 
-A *task* is what the user counts. A *job* is one submission to the pool, and one row of the arrays:
+A *task* is what the user counts. A *job* is one submission to a pool, and one row of the arrays:
 
-    rows [0, tasks)                  first attempts, in order of arrival
+    rows [0, tasks)                  first attempts: the timed ones in order, then those of loops
     rows [tasks, tasks * attempts)   retries: row + tasks is the retry of row
-    the rows after those             subtasks, named by SPAWN
+    the rows after those             subtasks, named by SPAWN and DETACH
 
-Times are seconds from the start of the run. An engine plays it by these rules.
+Times are seconds from the start of the run. Every engine, the simulator too, keeps these rules.
 
 Submitting
-    Each task is submitted at `due_s`, by one of `callers` threads. A caller-runs rejection holds
-    that caller until the job ends. While all are held, due jobs wait, in order. Each attempt
-    holds `payload_bytes` from its submission until it ends or is dropped; subtasks hold none.
+    Each task is submitted at `due_s` to pool `pool_of[row]`, by one of `callers` threads. A
+    caller-runs rejection holds that caller until the job ends. While all are held, due jobs wait,
+    in order. Each attempt holds `payload_bytes` from its submission until it ends or is dropped;
+    subtasks hold none.
+Periodic jobs
+    A task with a `solo_of` is not submitted while an attempt with the same `solo_of` is queued or
+    running. It is DISCARDED at once, without the policy firing, and is never retried.
 Running
-    Job `row` runs operations `first_op[row]` up to `first_op[row + 1]`. See `Op`. A job that
-    fails gives back the resources it holds, and leaves its thread alive, as under `submit`.
+    Job `row` runs operations `first_op[row]` up to `first_op[row + 1]`. A job that fails gives
+    back the resources it holds, and leaves its thread alive, as under `submit`.
+
+    WAIT     Sleep `op_s`. A wait that would end in [outage_from_s, outage_to_s) ends at the latter.
+    CPU      Burn `op_s` of this thread's own CPU time, on a machine of `cpus` cores.
+    ACQUIRE  Take a unit of resource `op_arg`, first come first served. Fail after `op_s`.
+    RELEASE  Give it back.
+    SPAWN    Submit row `op_arg` to its pool, due now. If that pool's policy is caller-runs, this
+             thread may run it, whichever pool this thread belongs to.
+    JOIN     Wait until each job spawned since the last JOIN has ended or been dropped, then fail
+             unless all completed.
+    FAIL     Fail if `op_arg` is 1.
+    DETACH   As SPAWN, but no JOIN waits for that job, and its fate is not this job's.
 Retrying
     An attempt is *over* when it completes, fails or is aborted, or when `timeout_s` has passed
     since it was due, whichever is first. The pool runs a timed-out job all the same. A discarded
     attempt tells its client nothing, so it is over at the time-out, or at once if there is none.
     If it was over without completing and has a retry row, that is due `backoff_s[retry - tasks]`
     later. Otherwise the task is *settled*.
-Batches
-    When all the tasks of batch `b` are settled, batch `b + 1` is due `batch_delay_s[b]` later,
-    if that is before `batch_until_s[b]`. Until then its tasks have a `due_s` of NaN.
+Loops
+    A batch is one turn of a loop; a user's turn is a batch of one. Batch `b` is over when all its
+    tasks are settled, but no sooner than SHORTEST_TURN_S after it was due, and if none of them
+    completed, no sooner than `batch_refusal_s[b]` after. Batch `batch_next[b]` is then due
+    `batch_delay_s[b]` later. Until then its tasks have a `due_s` of NaN. A batch can only be due
+    before its `batch_closes_s`; from then on its `batch_instead` is tried in its place. Where a
+    batch is named, -1 ends the loop.
 Stopping
-    At `shutdown_s` the pool is shut down, so that the policy drops what is submitted later. The
-    run stops when nothing is left to do, at `stop_s`, or on a finding: see `records.Stop`.
+    At `shutdown_s` every pool is shut down, so that its policy drops what is submitted later. The
+    run stops when nothing is left to do, at `stop_s`, or on a finding: see `codes.Stop`.
 """
 
 import math
 from dataclasses import dataclass, field
-from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int32]
+from harness.workload.draws import Floats as Floats
+from harness.workload.draws import Ints as Ints
+from harness.workload.program import Op as Op
 
 
-class Op(IntEnum):
-    # Sleep `op_s`. A wait that would end in [outage_from_s, outage_to_s) ends at outage_to_s.
-    WAIT = 0
-    # Burn `op_s` of this thread's own CPU time, on a machine of `cpus` cores.
-    CPU = 1
-    # Take a unit of resource `op_arg`, first come first served. Fail after `op_s` (inf: never).
-    ACQUIRE = 2
-    RELEASE = 3
-    # Submit row `op_arg` to the same pool, due now. Under caller-runs this thread may run it.
-    SPAWN = 4
-    # Wait until each job spawned since the last JOIN has ended or been dropped, then fail
-    # unless all completed.
-    JOIN = 5
-    # Fail if `op_arg` is 1.
-    FAIL = 6
+def _none(dtype: type) -> Any:
+    return field(default_factory=lambda: np.empty(0, dtype))
 
 
-@dataclass(frozen=True)
-class StageSpan:
-    """Where a stage of the profile lies, in rows and in time."""
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """What each row is, for the analysis. Drivers do not get this."""
 
-    rows: slice
-    start_s: float
-    end_s: float
-    warmup: bool = False
-    slower: float = 1.0
-
-
-@dataclass(frozen=True)
-class ClosingLoad:
-    """What keeps arriving as the arrivals end: expected values, with no luck of the draw."""
-
-    since_s: float = 0.0
-    until_s: float = 0.0
-    rate_per_s: float = 0.0  # At the very end.
-    sustained_per_s: float = 0.0  # All along, which on a ramp is less.
-    random: bool = False  # Poisson arrivals.
-    elapsed_s: float = 0.0  # Per task, with nothing in its way.
-    thread_s: float = 0.0  # Thread time per task, its subtasks' included.
-    cpu_s: float = 0.0
-    resource_s: tuple[float, ...] = ()
-
-
-def _no_floats() -> Floats:
-    return np.empty(0)
-
-
-def _no_ints() -> Ints:
-    return np.empty(0, np.int32)
+    span_of: Ints  # Per task.
+    turn_of: Ints  # Per task: which of its span's batches it belongs to.
+    kind_of: Ints  # Per job. -1 for a subtask that is waited for.
+    parent_of: Ints  # Per job: the row that spawns it, which is a lower one. -1 for an attempt.
 
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
     due_s: Floats  # Per task.
+    pool_of: Ints  # Per job.
     first_op: Ints  # Per job, and one more.
     op_code: NDArray[np.uint8]
     op_arg: Ints
     op_s: Floats
     duration_s: float  # The end of the arrivals.
     stop_s: float
+    sample_times_s: Floats  # When to sample the timeline.
+    labels: Labels
     callers: int = 200
     cpus: int = 1
-    pin_cpus: bool = False  # The profile named `cpus`, so real engines keep to that many cores.
+    pin_cpus: bool = False  # There are CPU steps, so the run keeps to `cpus` cores.
     payload_bytes: int = 0
     memory_limit_bytes: int = 0  # 0: none.
-    resource_size: Ints = field(default_factory=_no_ints)
+    resource_size: Ints = _none(np.int32)
     attempts: int = 1
     timeout_s: float = math.inf
-    backoff_s: Floats = field(default_factory=_no_floats)  # Per retry row.
-    batch_of: Ints = field(default_factory=_no_ints)  # Per task, -1 for none; or empty.
-    batch_first: Ints = field(default_factory=_no_ints)
-    batch_size: Ints = field(default_factory=_no_ints)
-    batch_delay_s: Floats = field(default_factory=_no_floats)
-    batch_until_s: Floats = field(default_factory=_no_floats)
+    backoff_s: Floats = _none(np.float64)  # Per retry row.
+    solo_of: Ints = _none(np.int32)  # Per task, -1 for none; or empty.
+    batch_of: Ints = _none(np.int32)  # The same.
+    batch_first: Ints = _none(np.int32)
+    batch_size: Ints = _none(np.int32)
+    batch_next: Ints = _none(np.int32)
+    batch_instead: Ints = _none(np.int32)
+    batch_delay_s: Floats = _none(np.float64)
+    batch_refusal_s: Floats = _none(np.float64)
+    batch_closes_s: Floats = _none(np.float64)
     outage_from_s: float = math.inf
     outage_to_s: float = math.inf
     shutdown_s: float = math.inf
-    # Before each submission, wait until every thread that can take a task has taken one.
-    # This takes the races out of a probe.
-    lockstep: bool = False
-
-    # For the analysis only.
-    stages: tuple[StageSpan, ...] = ()
-    kind_of: Ints = field(default_factory=_no_ints)  # Per task; empty without a mix.
-    closing: ClosingLoad = ClosingLoad()
+    lockstep: bool = False  # See `Script`.
 
     @property
     def tasks(self) -> int:
@@ -135,25 +118,13 @@ class Schedule:
     def jobs(self) -> int:
         return len(self.first_op) - 1
 
-    @property
-    def sample_s(self) -> float:
-        """How often an engine samples its timeline, which so has at most about 2,000 points."""
-        return max(0.02, self.duration_s / 500, self.stop_s / 2000)
-
-    @cached_property
-    def only_waits(self) -> bool:
-        """Whether no job contends for anything but a thread."""
-        return bool((self.op_code == Op.WAIT).all())
-
     @cached_property
     def service_s(self) -> Floats:
         """Per job: its own waits and CPU time, with nothing in its way."""
-        if self.only_waits and len(self.op_s) == self.jobs:
-            return self.op_s
         return self.seconds_of(Op.WAIT) + self.seconds_of(Op.CPU)
 
     def seconds_of(self, op: Op) -> Floats:
         """Per job: the total time of its operations of one kind."""
         if not self.jobs:
-            return _no_floats()
+            return np.empty(0)
         return np.add.reduceat(np.where(self.op_code == op, self.op_s, 0.0), self.first_op[:-1])

@@ -17,7 +17,7 @@ from harness.runner.search.screening import only_lacks_tasks, speaks_against
 from harness.runner.trial import Trial
 from harness.spec.pool import PoolSpec
 from harness.spec.profile import Profile
-from harness.workload.build import machine_cpus
+from harness.machine import machine_cpus
 from harness.workload.demand import expected_tasks, stage_tasks, task_demand
 
 _NEAR_IDLE = 0.01  # Of the load that saturates the pool.

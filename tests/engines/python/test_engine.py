@@ -16,7 +16,7 @@ from harness.engines.wire import read_message, write_message
 from harness.errors import RunError
 from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
-from harness.workload.build import machine_cpus, probe_schedule
+from harness.machine import machine_cpus, probe_schedule
 from tests.engines.conformance.cases import Played, burst, case_of, even, spawn, wait
 from tests.engines.conformance.invariants import check_invariants
 
