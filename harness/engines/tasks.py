@@ -165,7 +165,7 @@ def left_over(
     submitted: bool | NDArray[np.bool_],
     *,
     shutdown_s: float,
-    timeout_s: float,
+    timeout_s: float | Floats,
     aborts: bool | NDArray[np.bool_],
 ) -> NDArray[np.uint8]:
     """What became of attempts that had not ended when a run stopped.

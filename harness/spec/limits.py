@@ -4,6 +4,7 @@
 MAX_JOBS_PER_REAL_RUN = 20_000_000
 MAX_STEPS_PER_REAL_RUN = 60_000_000
 MAX_STEPS_PER_RUN = 50_000_000_000
+MAX_SIMULATED_IN_FLIGHT = 5_000_000  # Jobs that are queued or running at once.
 MAX_RUN_S = 7 * 24 * 3600  # Of the arrivals, and of the drain after them.
 MAX_STAGES = 2_000  # Over all the kinds of a mix.
 MAX_KINDS = 100

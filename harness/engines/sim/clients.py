@@ -1,75 +1,172 @@
-"""What follows from an attempt being over: a retry, or the next batch."""
+"""Where attempts come from, and what follows from one being over: a retry, or a settled task."""
 
 import math
+from typing import Any
 
 from harness.engines.codes import Outcome
-from harness.engines.sim.callers import fall_due
-from harness.engines.sim.containers import add_newest, drop_oldest
-from harness.engines.sim.native import compiled, inlined
-from harness.engines.sim.state import Run
-
-
-@compiled
-def start_waiting(run: Run, row: int) -> None:
-    """Watches for the time-out of an attempt, if anything would come of it."""
-    has_retry = row + run.tasks < run.first_subtask
-    if run.schedule.timeout_s < math.inf and (has_retry or _batch_of(run, row) >= 0):
-        run.clients.waiting_rows[add_newest(run.clients.waiting)] = row
-        run.alarm_s = min(run.alarm_s, _deadline_s(run, row))
+from harness.engines.sim.compiling import compiled, inlined
+from harness.engines.sim.containers import free_slot, pop, push, take_slot
+from harness.engines.sim.jobs import prepare
+from harness.engines.sim.state import LATER, PIECE, SPARE, Job, Jobs, Role, Run, State
+from harness.engines.tasks import Part
+from harness.workload.demand import SHORTEST_TURN_S
+from harness.workload.draws import BACKOFF, KIND, RETRY_STEP, THINK, chance, duration_s, key_for
+from harness.workload.durations import FIXED
+from harness.workload.program import NONE
 
 
 @inlined
-def next_timeout_s(run: Run) -> float:
-    clients = run.clients
-    while clients.waiting.size:
-        row = clients.waiting_rows[clients.waiting.start]
-        if not clients.is_over[row]:
-            return _deadline_s(run, row)
-        drop_oldest(clients.waiting)
-    return math.inf
+def take_due(run: Run, jobs: Jobs, arrivals: Any) -> int:
+    """The attempt that is due first. Timed tasks go before others that are due with them."""
+    if run.heap_first_s[LATER] < run.arrival_s:
+        return _take_later(run, jobs)
+    arrival, slot = arrivals[run.next_arrival], take_slot(run, jobs)
+    job = jobs[slot]
+    job.key, job.given_s, job.span = arrival.key, arrival.given_s, arrival.span
+    job.turn, job.task_due_s, job.parent, job.attempt = arrival.turn, arrival.due_s, NONE, 0
+    job.measured = run.spans[job.span].measured
+    prepare(run, job, Role.ATTEMPT.value, arrival.kind, arrival.due_s)
+    run.next_arrival += 1
+    if run.next_arrival < len(arrivals):
+        run.arrival_s = arrivals[run.next_arrival].due_s
+    else:
+        run.halt = 1
+    return slot
 
 
 @compiled
-def time_out(run: Run) -> None:
-    _close_attempt(run, run.clients.waiting_rows[drop_oldest(run.clients.waiting)])
+def _take_later(run: Run, jobs: Jobs) -> int:
+    """A loop stays on top of the heap until it has sent all the tasks of its turn."""
+    first = jobs[0].heap_slot[LATER]
+    loop = jobs[first]
+    if loop.role != Role.LOOP.value:
+        return pop(run, jobs, LATER)
+    span, slot = run.spans[loop.span], take_slot(run, jobs)
+    job = jobs[slot]
+    job.key, job.given_s, job.span = key_for(loop.key, loop.op), 0.0, loop.span
+    job.turn, job.task_due_s, job.parent, job.attempt = loop.turn, loop.due_s, first, 0
+    job.measured = span.measured
+    place, drawn = span.first_kind, chance(job.key, KIND)
+    while run.shares[place] <= drawn:
+        place += 1
+    prepare(run, job, Role.ATTEMPT.value, run.kinds[place], loop.due_s)
+    loop.op += 1
+    if loop.op == span.size:
+        pop(run, jobs, LATER)
+    return slot
+
+
+@inlined
+def admit(run: Run, jobs: Jobs, slot: int) -> bool:
+    """A caller takes up an attempt. False if it is a firing that has to be skipped."""
+    job = jobs[slot]
+    if run.timeout_s < math.inf:
+        job.older, job.newer = run.newest_attempt, NONE
+        if job.older == NONE:
+            run.oldest_attempt = slot
+        else:
+            jobs[job.older].newer = slot
+        run.newest_attempt = slot
+        run.alarm_s = min(run.alarm_s, job.due_s + run.timeout_s)
+    solo = run.spans[job.span].solo
+    if solo != NONE:
+        if run.solo_open[solo] and job.attempt == 0:
+            job.state, job.outcome = State.ENDED.value, Outcome.DISCARDED.value
+            job.attempt = run.attempts
+            return False
+        run.solo_open[solo] += 1
+    if run.parts:
+        job.spent_s[Part.CALLER.value] = run.now_s - job.due_s
+        job.spent_s[Part.RETRY.value] = job.due_s - job.task_due_s
+    run.attempts_submitted += job.measured
+    run.memory_bytes += run.payload_bytes
+    return True
+
+
+@inlined
+def close(run: Run, jobs: Jobs, slot: int) -> None:
+    """An attempt is over, or work that nobody waits for has ended."""
+    job, over_s = jobs[slot], run.now_s
+    has_ended = job.state == State.ENDED.value
+    outcome = job.outcome if has_ended else Outcome.TIMED_OUT.value
+    is_attempt = job.role == Role.ATTEMPT.value
+    if is_attempt and run.timeout_s < math.inf:
+        _stop_watching(run, jobs, job)
+        # An attempt that waited for a caller may have timed out before it was submitted.
+        over_s = min(over_s, job.due_s + run.timeout_s)
+    if is_attempt and outcome != Outcome.COMPLETED.value and job.attempt + 1 < run.attempts:
+        _retry(run, jobs, job, outcome, over_s)
+    else:
+        _settle(run, job, outcome)
+        if is_attempt and job.parent != NONE:
+            _tell_loop(run, jobs, job.parent, outcome == Outcome.COMPLETED.value, over_s)
+    job.over = 1
+    if has_ended:
+        free_slot(run, jobs, slot)
+
+
+@inlined
+def _stop_watching(run: Run, jobs: Jobs, job: Job) -> None:
+    if job.older == NONE:
+        run.oldest_attempt = job.newer
+    else:
+        jobs[job.older].newer = job.newer
+    if job.newer == NONE:
+        run.newest_attempt = job.older
+    else:
+        jobs[job.newer].older = job.older
+
+
+@inlined
+def _settle(run: Run, job: Job, outcome: int) -> None:
+    row = run.settled & (PIECE - 1)
+    run.settled = row + 1
+    run.halt |= row + SPARE >= PIECE
+    run.due_s[row], run.outcome[row] = job.task_due_s, outcome
+    run.latency_ms[row] = (run.now_s - job.task_due_s) * 1000
+    run.wait_ms[row] = (job.started_s - job.task_due_s) * 1000
+    run.caller_ran[row] = job.borrowed if outcome == Outcome.COMPLETED.value else 0
+    run.kind[row], run.span[row], run.turn[row] = job.kind, job.span, job.turn
+    for part in range(run.parts):
+        run.spent_ms[row * run.parts + part] = job.spent_s[part] * 1000
 
 
 @compiled
-def hear_outcome(run: Run, row: int) -> None:
-    is_silent = run.jobs.outcome[row] == Outcome.DISCARDED and run.schedule.timeout_s < math.inf
-    if not is_silent and not run.clients.is_over[row]:
-        _close_attempt(run, row)
+def _retry(run: Run, jobs: Jobs, job: Job, outcome: int, over_s: float) -> None:
+    pause_s = run.backoff_s
+    if run.backoff_table != FIXED:
+        pause_s = duration_s(run.tables, run.backoff_table, job.key, BACKOFF)
+    slot = take_slot(run, jobs)
+    retry, due_s = jobs[slot], over_s + pause_s * run.backoff_growth[job.attempt]
+    retry.key, retry.given_s, retry.span = job.key + RETRY_STEP, job.given_s, job.span
+    retry.turn, retry.task_due_s, retry.parent = job.turn, job.task_due_s, job.parent
+    retry.attempt, retry.measured, retry.outcome = job.attempt + 1, job.measured, outcome
+    prepare(run, retry, Role.ATTEMPT.value, job.kind, due_s)
+    push(run, jobs, LATER, due_s, slot)
 
 
 @compiled
-def _close_attempt(run: Run, row: int) -> None:
-    run.clients.is_over[row] = 1
-    # An attempt that waited for a caller may have timed out before it was submitted.
-    over_s = min(run.now_s, _deadline_s(run, row))
-    retry, batch = row + run.tasks, _batch_of(run, row)
-    if run.jobs.outcome[row] != Outcome.COMPLETED and retry < run.first_subtask:
-        fall_due(run, retry, over_s + run.schedule.backoff_s[row])
-    elif batch >= 0:
-        _settle(run, batch, over_s)
-
-
-@compiled
-def _settle(run: Run, batch: int, settled_s: float) -> None:
-    schedule, clients = run.schedule, run.clients
-    clients.unsettled[batch] -= 1
-    if clients.unsettled[batch] or batch + 1 == clients.batches:
+def _tell_loop(run: Run, jobs: Jobs, slot: int, completed: bool, settled_s: float) -> None:
+    loop = jobs[slot]
+    loop.outstanding -= 1
+    loop.since_s = max(loop.since_s, settled_s)
+    if completed:
+        loop.spoilt = 0
+    if loop.outstanding:
         return
-    due_s = settled_s + schedule.batch_delay_s[batch]
-    if due_s < schedule.batch_until_s[batch]:
-        for offset in range(schedule.batch_size[batch + 1]):
-            fall_due(run, schedule.batch_first[batch + 1] + offset, due_s)
-
-
-@compiled
-def _deadline_s(run: Run, row: int) -> float:
-    return float(run.jobs.due_s[row] + run.schedule.timeout_s)
-
-
-@compiled
-def _batch_of(run: Run, row: int) -> int:
-    return int(run.schedule.batch_of[row % run.tasks]) if run.clients.batches else -1
+    span = run.spans[loop.span]
+    pause_s = span.think_s
+    if span.think_table != FIXED:
+        pause_s = duration_s(run.tables, span.think_table, loop.key, THINK)
+    least_s = span.refusal_s if loop.spoilt else SHORTEST_TURN_S
+    loop.due_s = max(loop.since_s, loop.due_s + least_s) + pause_s
+    loop.turn += 1
+    while loop.due_s >= span.end_s:
+        if span.then == NONE or loop.parent >= run.spans[span.then].loops:
+            free_slot(run, jobs, slot)
+            return
+        loop.span, loop.turn = span.then, 0
+        span = run.spans[loop.span]
+    loop.key = key_for(key_for(span.key, loop.parent), loop.turn)
+    loop.op, loop.outstanding, loop.spoilt = 0, span.size, 1
+    push(run, jobs, LATER, loop.due_s, slot)

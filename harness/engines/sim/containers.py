@@ -1,147 +1,81 @@
-"""A heap, an agenda and a ring of fixed capacity, for compiled code."""
+"""The slots, the heaps and the agenda of coming events."""
 
 import math
-from dataclasses import dataclass
 
-import numpy as np
-
-from harness.engines.sim.native import Longs, compiled, earlier, inlined
-from harness.workload.schedule import Floats
-
-_SORTED_ROWS = 48
-
-
-@dataclass
-class Heap:
-    """Rows by time, earliest first. Every place past the last holds an infinite time."""
-
-    times: Floats
-    rows: Longs
-    size: int = 0
-
-
-def new_heap(capacity: int) -> Heap:
-    heap = Heap(np.empty(capacity + 1), np.empty(capacity + 1, np.int64))
-    heap.times[0], heap.rows[0] = math.inf, 0
-    return heap
+from harness.engines.sim.compiling import compiled, inlined
+from harness.engines.sim.state import OVERFLOW, SORTED_EVENTS, SPARE, Jobs, Role, Run
+from harness.workload.program import NONE
 
 
 @inlined
-def _precedes(time: float, row: int, other_time: float, other_row: int) -> bool:
-    return time <= other_time and (time < other_time or row < other_row)
+def take_slot(run: Run, jobs: Jobs) -> int:
+    slot = run.free_slot
+    if slot != NONE:
+        run.free_slot = jobs[slot].behind
+        return slot
+    slot = run.slots_used
+    run.slots_used = slot + 1
+    run.halt |= slot + SPARE >= run.slots
+    return slot
 
 
 @inlined
-def _rise(heap: Heap, place: int, time: float, row: int) -> None:
-    times, rows = heap.times, heap.rows
+def free_slot(run: Run, jobs: Jobs, slot: int) -> None:
+    job = jobs[slot]
+    job.role, job.behind, run.free_slot = Role.FREE.value, run.free_slot, slot
+
+
+@compiled
+def push(run: Run, jobs: Jobs, heap: int, time_s: float, slot: int) -> None:
+    place = run.heap_size[heap]
+    run.heap_size[heap] = place + 1
     while place > 0:
-        parent = (place - 1) >> 1
-        if not _precedes(time, row, times[parent], rows[parent]):
+        above = jobs[(place - 1) >> 1]
+        if above.heap_s[heap] <= time_s:
             break
-        times[place], rows[place] = times[parent], rows[parent]
-        place = parent
-    times[place], rows[place] = time, row
+        entry = jobs[place]
+        entry.heap_s[heap], entry.heap_slot[heap] = above.heap_s[heap], above.heap_slot[heap]
+        place = (place - 1) >> 1
+    entry = jobs[place]
+    entry.heap_s[heap], entry.heap_slot[heap] = time_s, slot
+    if place == 0:
+        run.heap_first_s[heap] = time_s
 
 
 @compiled
-def push(heap: Heap, time: float, row: int) -> None:
-    place = heap.size
-    heap.size = place + 1
-    heap.times[place + 1] = math.inf
-    _rise(heap, place, time, row)
-
-
-@compiled
-def pop(heap: Heap) -> int:
-    """Sinks the hole to a leaf, and fills it from there."""
-    times, rows = heap.times, heap.rows
-    first: int = rows[0]
-    heap.size = size = heap.size - 1
-    last_time, last_row = times[size], rows[size]
-    times[size] = math.inf
-    place, child = 0, 1
+def pop(run: Run, jobs: Jobs, heap: int) -> int:
+    first = jobs[0].heap_slot[heap]
+    run.heap_size[heap] = size = run.heap_size[heap] - 1
+    last = jobs[size]
+    time_s, slot = last.heap_s[heap], last.heap_slot[heap]
+    last.heap_s[heap] = math.inf  # So the last child always has a sibling to be compared with.
+    entry, child = jobs[0], 1
     while child < size:
-        lead = times[child + 1] - times[child] or rows[child + 1] - rows[child]
-        # The sign bit picks the child. A comparison would become a branch, half of them missed.
-        child -= int(np.float64(lead).view(np.int64)) >> 63
-        times[place], rows[place] = times[child], rows[child]
-        place, child = child, 2 * child + 1
+        child += jobs[child + 1].heap_s[heap] < jobs[child].heap_s[heap]
+        below = jobs[child]
+        if time_s <= below.heap_s[heap]:
+            break
+        entry.heap_s[heap], entry.heap_slot[heap] = below.heap_s[heap], below.heap_slot[heap]
+        entry, child = below, 2 * child + 1
     if size:
-        _rise(heap, place, last_time, last_row)
+        entry.heap_s[heap], entry.heap_slot[heap] = time_s, slot
+    run.heap_first_s[heap] = jobs[0].heap_s[heap]
     return first
 
 
-@dataclass
-class Agenda:
-    """As a `Heap`, but the first few rows go in a sorted list, which is twice as fast."""
-
-    times: Floats  # Latest first, after an infinite one.
-    rows: Longs
-    overflow: Heap
-    size: int = 0
-    next_s: float = math.inf
-
-
-def new_agenda(capacity: int) -> Agenda:
-    times, rows = np.full(_SORTED_ROWS + 1, math.inf), np.zeros(_SORTED_ROWS + 1, np.int64)
-    return Agenda(times, rows, new_heap(capacity))
-
-
 @inlined
-def _move_up(times: Floats, rows: Longs, place: int) -> int:
-    times[place + 1], rows[place + 1] = times[place], rows[place]
-    return place - 1
+def plan(run: Run, jobs: Jobs, time_s: float, slot: int) -> None:
+    """A job carries on at this time. Slot `~n` stands for a worker of pool n that wakes.
 
-
-@inlined
-def plan(agenda: Agenda, time_s: float, row: int) -> None:
-    agenda.next_s = earlier(agenda.next_s, time_s)
-    times, rows, place = agenda.times, agenda.rows, agenda.size
-    if place == _SORTED_ROWS:
-        push(agenda.overflow, time_s, row)
+    The first few events go in a sorted list, which is twice as fast as a heap.
+    """
+    place = run.events
+    if place == SORTED_EVENTS:
+        push(run, jobs, OVERFLOW, time_s, slot)
         return
-    agenda.size = place + 1
-    while times[place] < time_s:
-        place = _move_up(times, rows, place)
-    while times[place] == time_s and rows[place] < row:
-        place = _move_up(times, rows, place)
-    times[place + 1], rows[place + 1] = time_s, row
-
-
-@inlined
-def take_first(agenda: Agenda) -> int:
-    overflow, size = agenda.overflow, agenda.size
-    row: int = agenda.rows[size]
-    if overflow.size and _precedes(overflow.times[0], overflow.rows[0], agenda.times[size], row):
-        row = pop(overflow)
-    else:
-        agenda.size = size - 1
-    agenda.next_s = earlier(agenda.times[agenda.size], overflow.times[0])
-    return row
-
-
-@dataclass
-class Ring:
-    """Says which places of an array are in use, oldest first. Its length is a power of two."""
-
-    mask: int
-    start: int = 0
-    size: int = 0
-
-
-def new_ring(capacity: int) -> Ring:
-    return Ring(mask=(1 << capacity.bit_length()) - 1)
-
-
-@inlined
-def add_newest(ring: Ring) -> int:
-    ring.size += 1
-    return (ring.start + ring.size - 1) & ring.mask
-
-
-@inlined
-def drop_oldest(ring: Ring) -> int:
-    place = ring.start
-    ring.start = (place + 1) & ring.mask
-    ring.size -= 1
-    return place
+    run.events = place + 1
+    times_s, slots = run.event_s, run.event_slot
+    while times_s[place & 63] <= time_s:  # The mask tells the compiler that it is never negative.
+        times_s[(place & 63) + 1], slots[(place & 63) + 1] = times_s[place & 63], slots[place & 63]
+        place -= 1
+    times_s[(place & 63) + 1], slots[(place & 63) + 1] = time_s, slot

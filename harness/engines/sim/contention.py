@@ -1,118 +1,75 @@
 """What running jobs contend for: the cores, and the units of each resource."""
 
-import math
-
-from harness.engines.sim.containers import pop, push
-from harness.engines.sim.jobs import resume_at
-from harness.engines.sim.native import compiled, inlined
-from harness.engines.sim.state import NO_ROW, Run
-from harness.workload.schedule import Op
+from harness.engines.sim.compiling import compiled, inlined
+from harness.engines.sim.containers import plan, pop, push
+from harness.engines.sim.state import BURNING, Job, Jobs, Resource, Run, State
+from harness.engines.tasks import Part
+from harness.workload.program import NONE
 
 
 @compiled
-def _slowdown(run: Run) -> float:
-    return max(1.0, run.cpu.burning.size / run.schedule.cpus)
-
-
-@compiled
-def _plan_next_done(run: Run) -> None:
-    cpu = run.cpu
-    cpu.updated_s = run.now_s
-    cpu.next_done_s = run.now_s + (cpu.burning.times[0] - cpu.progress_s) * _slowdown(run)
-    run.alarm_s = min(run.alarm_s, cpu.next_done_s)
-
-
-@compiled
-def start_burning(run: Run, row: int, cpu_s: float) -> None:
-    cpu = run.cpu
-    cpu.progress_s += (run.now_s - cpu.updated_s) / _slowdown(run)
-    push(cpu.burning, cpu.progress_s + cpu_s, row)
-    _plan_next_done(run)
-
-
-@compiled
-def stop_burning(run: Run) -> int:
-    """Returns the job whose CPU step is done."""
-    run.cpu.progress_s = run.cpu.burning.times[0]
-    row = pop(run.cpu.burning)
-    _plan_next_done(run)
-    return row
-
-
-@compiled
-def acquire(run: Run, row: int, resource: int, timeout_s: float) -> bool:
-    """Takes a unit, or else joins the line for one."""
-    resources = run.resources
-    if resources.free[resource]:
-        resources.free[resource] -= 1
-        return True
-    if resources.blocked[resource]:
-        resources.next_waiter[resources.last_waiter[resource]] = row
+def share_cpus(run: Run, jobs: Jobs, slot: int, cpu_s: float) -> int:
+    """Starts a job's CPU step; or, given NONE, ends the step that is done and returns its job."""
+    if slot == NONE:
+        run.progress_s = run.heap_first_s[BURNING]
+        slot = pop(run, jobs, BURNING)
+        jobs[slot].spent_s[Part.CPU.value] += run.now_s - jobs[slot].since_s
     else:
-        resources.first_waiter[resource] = row
-    resources.last_waiter[resource], resources.next_waiter[row] = row, NO_ROW
-    resources.blocked[resource] += 1
-    resources.waited_s[resource] -= run.now_s  # The end of the wait is added when it comes.
-    resources.gives_up_s[row] = run.now_s + timeout_s
-    if timeout_s < math.inf:
-        push(resources.giving_up, resources.gives_up_s[row], row)
-        run.alarm_s = min(run.alarm_s, run.now_s + timeout_s)
+        slowdown = max(1.0, run.heap_size[BURNING] / run.cpus)
+        run.progress_s += (run.now_s - run.progress_at_s) / slowdown
+        push(run, jobs, BURNING, run.progress_s + cpu_s, slot)
+        jobs[slot].since_s = run.now_s + cpu_s  # From when it is late.
+        run.cpu_s += cpu_s * jobs[slot].measured
+    slowdown = max(1.0, run.heap_size[BURNING] / run.cpus)
+    run.progress_at_s = run.now_s
+    run.burnt_s = run.now_s + max(run.heap_first_s[BURNING] - run.progress_s, 0.0) * slowdown
+    return slot
+
+
+@inlined
+def acquire(run: Run, jobs: Jobs, slot: int, index: int) -> bool:
+    """Takes a unit, or else joins the line for one."""
+    job, resource = jobs[slot], run.resources[index]
+    resource.requests += job.measured
+    if resource.free:
+        resource.free -= 1
+        resource.holders += job.measured
+        resource.held_s -= run.now_s * job.measured
+        return True
+    if resource.blocked:
+        jobs[resource.tail].behind = slot
+    else:
+        resource.head = slot
+    resource.tail = slot
+    resource.blocked += 1
+    job.state, job.since_s = State.BLOCKED.value, run.now_s
+    run.alarm_s = min(run.alarm_s, run.now_s + resource.timeout_s)
     return False
 
 
 @compiled
-def _leave_line(run: Run, row: int, resource: int) -> None:
-    resources = run.resources
-    ahead = resources.first_waiter[resource]
-    if ahead == row:
-        resources.first_waiter[resource] = resources.next_waiter[row]
+def leave_line(run: Run, jobs: Jobs, resource: Resource) -> int:
+    """The first in line is also the first to time out."""
+    slot = resource.head
+    job = jobs[slot]
+    waited_s = run.now_s - job.since_s
+    resource.head, job.state = job.behind, State.RUNNING.value
+    resource.blocked -= 1
+    job.spent_s[resource.part] += waited_s
+    if job.measured:
+        resource.waited_s += waited_s
+        resource.longest_wait_s = max(resource.longest_wait_s, waited_s)
+    return slot
+
+
+@compiled
+def release(run: Run, jobs: Jobs, job: Job, index: int) -> None:
+    resource, change = run.resources[index], 0 - job.measured
+    if resource.blocked:
+        slot = leave_line(run, jobs, resource)
+        change += jobs[slot].measured
+        plan(run, jobs, run.now_s + run.wake_s, slot)
     else:
-        while resources.next_waiter[ahead] != row:
-            ahead = resources.next_waiter[ahead]
-        resources.next_waiter[ahead] = resources.next_waiter[row]
-        if resources.last_waiter[resource] == row:
-            resources.last_waiter[resource] = ahead
-    resources.blocked[resource] -= 1
-    resources.waited_s[resource] += run.now_s
-    resources.gives_up_s[row] = math.inf
-
-
-@compiled
-def release(run: Run, resource: int) -> None:
-    resources = run.resources
-    if resources.blocked[resource]:
-        row = resources.first_waiter[resource]
-        _leave_line(run, row, resource)
-        resume_at(run, row, run.now_s + run.costs.wake_s)
-    else:
-        resources.free[resource] += 1
-
-
-@compiled
-def release_all(run: Run, row: int) -> None:
-    """Gives back what a job took in the steps before the one that failed."""
-    schedule = run.schedule
-    for resource in range(run.resources.count):
-        held = 0
-        for op in range(schedule.first_op[row], run.jobs.next_op[row] - 1):
-            if schedule.op_arg[op] == resource:
-                held += schedule.op_code[op] == Op.ACQUIRE
-                held -= schedule.op_code[op] == Op.RELEASE
-        for _ in range(held):
-            release(run, resource)
-
-
-@inlined
-def next_give_up_s(run: Run) -> float:
-    giving_up = run.resources.giving_up
-    while giving_up.size and run.resources.gives_up_s[giving_up.rows[0]] != giving_up.times[0]:
-        pop(giving_up)
-    return float(giving_up.times[0])
-
-
-@compiled
-def give_up(run: Run) -> int:
-    """Returns the job whose wait for a unit has timed out."""
-    row = pop(run.resources.giving_up)
-    _leave_line(run, row, run.schedule.op_arg[run.jobs.next_op[row] - 1])
-    return row
+        resource.free += 1
+    resource.holders += change
+    resource.held_s -= run.now_s * change

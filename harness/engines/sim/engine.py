@@ -1,24 +1,39 @@
 """The `sim` engine."""
 
+import contextlib
+import math
+import queue
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from importlib.metadata import version
+from itertools import chain
+from typing import Any, ClassVar
 
-import numba
 import numpy as np
+from numpy.typing import NDArray
 
-from harness.engines.base import Engine, Watch
+from harness.engines.base import Caps, Engine, Refusal, Watch
 from harness.engines.codes import Stop
-from harness.engines.records import Records, Timeline
+from harness.engines.sim.arming import JOB, RUN, Warmth, arm, arm_pool, cold, first_jobs, warmth_of
 from harness.engines.sim.costs import INSTANT, PLATFORM_THREADS, VIRTUAL_THREADS, Costs
-from harness.engines.sim.kernel import load_kernel, simulate_compiled
-from harness.engines.sim.state import SAMPLE_WIDTH, Run, new_run
-from harness.spec.pool import PoolSpec
-from harness.spec.profile import Profile
-from harness.workload.schedule import Schedule
+from harness.engines.sim.kernel import load_kernel
+from harness.engines.sim.readout import settled_tasks, totals_of, unsettled_tasks
+from harness.engines.sim.state import PIECE, RUNNING, SPARE
+from harness.engines.tasks import Totals
+from harness.errors import RunError
+from harness.spec.limits import MAX_SIMULATED_IN_FLIGHT, MAX_THREAD_CAP
+from harness.spec.setup import Setup
+from harness.workload.arrivals import ARRIVAL
+from harness.workload.script import Script
+
+_NO_ARRIVALS = np.zeros(0, ARRIVAL)
+# A `Run` is large and mostly untouched. Reusing one spares the page faults of the rest.
+_spare_rooms: queue.LifoQueue[NDArray[Any]] = queue.LifoQueue()
 
 
 @dataclass(frozen=True)
 class SimEngine(Engine):
+    caps: Caps = Caps(MAX_THREAD_CAP, 2**62)  # It takes no threads or payloads of this machine.
     costs: Costs = PLATFORM_THREADS
 
     name: ClassVar[str] = "sim"
@@ -26,45 +41,89 @@ class SimEngine(Engine):
 
     def prepare(self) -> dict[str, str]:
         load_kernel()
-        return {"numba": numba.__version__}
+        return {"numba": version("numba")}
 
-    def refusal(self, pool: PoolSpec, profile: Profile | None) -> str | None:
-        if pool.executor == "work-stealing":
-            missing = "work stealing"
-        elif pool.executor == "virtual" and profile is not None and profile.uses_cpu:
-            missing = "how virtual threads share the cores in `cpu` steps"
-        else:
-            return None
-        return f"pool {pool.label}: the sim engine does not model {missing}. Use --engine jvm."
+    def refusal(self, setup: Setup, script: Script) -> Refusal | None:
+        executors = {pool.executor for pool in setup.specs}
+        if not executors:
+            return Refusal("it has no pool to play")
+        if "work-stealing" in executors:
+            return Refusal("it does not model work stealing", "jvm")
+        if "virtual" in executors and script.profile.uses_cpu:
+            problem = "it does not model how virtual threads share the cores in `cpu` steps"
+            return Refusal(problem, "jvm")
+        return None
 
-    def play(self, pool: PoolSpec, schedule: Schedule, watch: Watch) -> Records:
-        run = new_run(pool, schedule, self.caps, self._costs_of(pool, schedule))
-        watch.on_ready()
-        simulate_compiled(run)
-        return records_of(run)
-
-    def _costs_of(self, pool: PoolSpec, schedule: Schedule) -> Costs:
-        if schedule.lockstep:  # With no delays, threads take their tasks before the next is due.
-            return INSTANT
-        return VIRTUAL_THREADS if pool.executor == "virtual" else self.costs
+    def play(self, setup: Setup, script: Script, watch: Watch) -> Totals:
+        return Simulation(self, setup).play(script, watch)
 
 
-def records_of(run: Run) -> Records:
-    jobs, meters = run.jobs, run.meters
-    samples = meters.samples.reshape(-1, SAMPLE_WIDTH)[: meters.sample_count]
-    return Records(
-        due_s=jobs.due_s,
-        submitted_s=jobs.submitted_s,
-        started_s=jobs.started_s,
-        ended_s=jobs.ended_s,
-        outcome=jobs.outcome,
-        rejected=jobs.rejected.view(np.bool_),
-        timeline=Timeline(*samples.T.copy()),
-        stop=Stop(run.stop),
-        stopped_s=run.now_s,
-        peak_threads=run.pool.peak_threads,
-        peak_queue=run.pool.peak_queue,
-        peak_memory_bytes=float(meters.peak_memory_bytes),
-        resource_wait_s=np.maximum(run.resources.waited_s, 0.0),  # It may round to just below.
-        blocked=np.array([*run.resources.blocked, run.subtasks.joining], np.float64),
-    )
+class Simulation:
+    """A service that can play one script after another. Each finds the threads of the last."""
+
+    def __init__(self, engine: SimEngine, setup: Setup) -> None:
+        self._engine, self._setup = engine, setup
+        self._warmth: list[Warmth] = [cold(pool, engine.caps) for pool in setup.specs]
+
+    def play(self, script: Script, watch: Watch) -> Totals:
+        engine, setup = self._engine, self._setup
+        # With no delays, threads take their tasks before the next is due.
+        costs = INSTANT if script.lockstep else engine.costs
+        with _room() as room:
+            run = arm(room, setup, script, engine.caps, costs, watch.detail)
+            for index, pool in enumerate(setup.specs):
+                is_virtual = pool.executor == "virtual" and costs != INSTANT
+                own_costs = VIRTUAL_THREADS if is_virtual else costs
+                arm_pool(run, index, pool, own_costs, self._warmth[index])
+            watch.on_ready()
+            totals = _play_through(run, script, watch)
+            self._warmth = [warmth_of(run, index) for index in range(len(setup.pools))]
+        return totals
+
+
+@contextlib.contextmanager
+def _room() -> Iterator[NDArray[Any]]:
+    try:
+        room = _spare_rooms.get_nowait()
+    except queue.Empty:
+        room = np.zeros(1, RUN)
+    try:
+        yield room
+    finally:
+        _spare_rooms.put(room)
+
+
+def _play_through(run: Any, script: Script, watch: Watch) -> Totals:
+    simulate, jobs = load_kernel(), first_jobs(run, script)
+    pieces, arrivals = iter(script.arrivals()), _NO_ARRIVALS
+    while True:
+        if run["next_arrival"] == len(arrivals):
+            run["next_arrival"], arrivals = 0, next(pieces, _NO_ARRIVALS)
+            run["arrival_s"] = arrivals["due_s"][0] if len(arrivals) else math.inf
+        if run["slots_used"] + SPARE >= len(jobs):
+            jobs = _with_more_slots(run, jobs)
+        run["halt"] = run["stop"] != RUNNING
+        simulate(run, jobs, arrivals)
+        has_stopped = run["stop"] != RUNNING
+        if run["settled"] + SPARE >= PIECE or (has_stopped and run["settled"]):
+            watch.on_tasks(settled_tasks(run))
+            run["settled"] = 0
+        if has_stopped:
+            break
+        if watch.cancelled.is_set():
+            raise RunError("the run was cancelled.")
+    for tasks in unsettled_tasks(run, jobs, chain([arrivals[run["next_arrival"] :]], pieces)):
+        if len(tasks):
+            watch.on_tasks(tasks)
+    return totals_of(run, jobs)
+
+
+def _with_more_slots(run: Any, jobs: NDArray[Any]) -> NDArray[Any]:
+    if len(jobs) > MAX_SIMULATED_IN_FLIGHT:
+        run["stop"] = Stop.MEMORY_CAP
+        return jobs
+    # Pages of zeros take no memory until they are written, so a large step costs nothing.
+    more = np.zeros(min(4 * len(jobs), MAX_SIMULATED_IN_FLIGHT + 2 * SPARE), JOB)
+    more.view(np.uint8)[: jobs.nbytes] = jobs.view(np.uint8)
+    run["slots"] = len(more)
+    return more

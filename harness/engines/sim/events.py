@@ -1,99 +1,110 @@
-"""The event loop."""
+"""The event loop.
+
+An event passes down one line of stations: run, submit, end, close, begin. Each station is called
+from one place only, so that it can be inlined without being compiled again and again.
+"""
 
 import math
+from typing import Any
 
-from harness.engines.codes import Stop
-from harness.engines.sim.callers import plan_submission, seek_task, take_due_job
-from harness.engines.sim.clients import next_timeout_s, start_waiting, time_out
-from harness.engines.sim.containers import take_first
-from harness.engines.sim.contention import give_up, next_give_up_s, stop_burning
-from harness.engines.sim.jobs import resume_at, runs_in_submitter
-from harness.engines.sim.meters import check_memory, sample, sample_before
-from harness.engines.sim.native import compiled, earlier, inlined
-from harness.engines.sim.pool import execute, start_idle_worker, wake_worker
-from harness.engines.sim.state import RUNNING, Run
-from harness.engines.sim.steps import advance, fail
-
-
-@compiled
-def simulate(run: Run) -> None:
-    while run.prestart and run.pool.threads < run.pool.core and run.stop == RUNNING:
-        start_idle_worker(run)
-        check_memory(run)
-    seek_task(run, 0)
-    plan_submission(run)
-    while run.stop == RUNNING:
-        _play_next_event(run)
-    _close(run)
+from harness.engines.codes import Outcome
+from harness.engines.sim.clients import admit, close, take_due
+from harness.engines.sim.compiling import uncounted
+from harness.engines.sim.containers import plan, pop
+from harness.engines.sim.contention import share_cpus
+from harness.engines.sim.jobs import begin, end
+from harness.engines.sim.meters import ring_alarm, sample_before
+from harness.engines.sim.pool import dequeue, execute, rest
+from harness.engines.sim.state import LATER, OVERFLOW, RUNNING, Jobs, Role, Run, State
+from harness.engines.sim.steps import advance
+from harness.workload.program import NONE
 
 
-@inlined
-def _play_next_event(run: Run) -> None:
-    """Events at the same time go in the order of the branches, then by row. Timers go last."""
-    resume_s, wake_s, submit_s = run.jobs.resuming.next_s, run.pool.wake_s, run.callers.next_s
-    admit_s = earlier(wake_s, submit_s)
-    time_s = earlier(resume_s, admit_s)
-    if time_s > run.alarm_s and not _may_go_on_to(run, time_s):
-        return
-    run.now_s = time_s
-    if resume_s <= admit_s:
-        advance(run, take_first(run.jobs.resuming))
-    elif wake_s <= submit_s:
-        wake_worker(run)
-    else:
-        _submit(run, take_due_job(run))
+def simulate(run: Run, slots: Any, piece: Any) -> None:
+    """Plays until `halt` is set. Of events at the same time, the first branch goes first."""
+    jobs: Jobs = uncounted(slots)
+    arrivals = uncounted(piece)
+    while not run.halt:
+        listed_s = run.event_s[run.events & 63]
+        planned_s = min(listed_s, run.heap_first_s[OVERFLOW])
+        due_s = max(min(run.arrival_s, run.heap_first_s[LATER]), run.submit_after_s, run.now_s)
+        submit_s = due_s if run.free_callers else math.inf
+        time_s = min(planned_s, submit_s, run.burnt_s)
+        running = submitted = ended = closed = starting = NONE
+        next_s, next_slot = math.inf, NONE  # An event to plan.
 
+        if time_s > run.alarm_s:
+            slot, is_client = ring_alarm(run, jobs, time_s)
+            closed, ended = (slot, NONE) if is_client else (NONE, slot)
+        else:
+            run.now_s = time_s
+            if planned_s == time_s:
+                if listed_s == time_s:
+                    slot = run.event_slot[run.events & 63]
+                    run.events -= 1
+                else:
+                    slot = pop(run, jobs, OVERFLOW)
+                if slot >= 0:
+                    running = slot
+                else:
+                    # The longest-idle worker takes a job and, as in the JDK, wakes the next one.
+                    pool = run.pools[~slot]
+                    pool.waking = 0
+                    if pool.queued and pool.idle:
+                        pool.longest_idle += 1
+                        pool.idle -= 1
+                        starting = dequeue(jobs, pool)
+                        jobs[starting].started_s = time_s
+                        if pool.queued and pool.idle:
+                            pool.waking, next_s, next_slot = 1, time_s + run.relay_s, slot
+            elif submit_s == time_s:
+                slot = take_due(run, jobs, arrivals)
+                submitted, closed = (slot, NONE) if admit(run, jobs, slot) else (NONE, slot)
+            else:
+                running = share_cpus(run, jobs, NONE, 0.0)
 
-@inlined
-def _submit(run: Run, row: int) -> None:
-    if run.clients.react:
-        start_waiting(run, row)
-    run.callers.busy_until_s = run.now_s + execute(run, row)
-    check_memory(run)
-    if runs_in_submitter(run, row):
-        run.callers.free -= 1
-    plan_submission(run)
+        if running != NONE:
+            next_slot = running
+            next_s, submitted = advance(run, jobs, running)
+            if jobs[running].outcome != Outcome.UNFINISHED.value:
+                ended = running
 
+        resume_s = math.inf
+        if submitted != NONE:
+            job = jobs[submitted]
+            next_slot = -1 - job.pool
+            slot, next_s, took_s = execute(run, jobs, submitted)
+            if slot != NONE:
+                is_dropped = jobs[slot].outcome != Outcome.UNFINISHED.value
+                ended, starting = (slot, NONE) if is_dropped else (NONE, slot)
+            if job.role == Role.ATTEMPT.value:
+                run.submit_after_s = run.now_s + took_s
+            elif not job.borrowed:
+                resume_s = run.now_s + took_s
 
-@compiled
-def _may_go_on_to(run: Run, event_s: float) -> bool:
-    """Takes the samples that are due. If a timer or the stop comes first, plays that instead."""
-    burnt_s, give_up_s, timeout_s = run.cpu.next_done_s, next_give_up_s(run), next_timeout_s(run)
-    timer_s = min(burnt_s, give_up_s, timeout_s)
-    time_s = min(timer_s, event_s)
-    if time_s > run.schedule.stop_s:
-        _run_out_of_events(run, time_s)
-        return False
-    sample_before(run, time_s)
-    run.alarm_s = min(timer_s, run.meters.next_sample_s, run.schedule.stop_s)
-    if event_s <= timer_s:
-        return True
-    run.now_s = max(run.now_s, timer_s)  # An attempt may time out while it waits for a caller.
-    if timer_s == burnt_s:
-        resume_at(run, stop_burning(run), run.now_s)
-    elif timer_s == give_up_s:
-        fail(run, give_up(run))
-    else:
-        time_out(run)
-    return False
+        if ended != NONE:
+            job = jobs[ended]
+            if job.state >= State.RUNNING.value and not job.borrowed:
+                pool = run.pools[job.pool]
+                if pool.queued:
+                    starting = dequeue(jobs, pool)
+                    jobs[starting].started_s = run.now_s
+                else:
+                    rest(run, pool)
+            if end(run, jobs, ended):
+                closed = ended
+        if closed != NONE:
+            close(run, jobs, closed)
 
-
-@compiled
-def _run_out_of_events(run: Run, next_event_s: float) -> None:
-    if next_event_s < math.inf:
-        run.now_s, run.stop = run.schedule.stop_s, Stop.TIME
-    else:
-        run.stop = Stop.DEADLOCK if run.jobs.live else Stop.DONE
-
-
-@compiled
-def _close(run: Run) -> None:
-    sample_before(run, run.now_s)
-    sample(run, run.now_s)
-    jobs, resources = run.jobs, run.resources
-    while jobs.resuming.next_s < math.inf:
-        row = take_first(jobs.resuming)
-        if jobs.started_s[row] > run.now_s:  # Its thread was still starting or waking.
-            jobs.started_s[row] = math.nan
-    for resource in range(resources.count):
-        resources.waited_s[resource] += resources.blocked[resource] * run.now_s
+        if next_s < math.inf:
+            plan(run, jobs, next_s, next_slot)
+        if starting != NONE:
+            plan(run, jobs, begin(run, jobs[starting]), starting)
+        if resume_s < math.inf:  # The parent of a subtask.
+            plan(run, jobs, resume_s, running)
+        if run.memory_bytes > run.peak_memory_bytes:
+            run.peak_memory_bytes = run.memory_bytes
+            if run.memory_bytes > run.memory_ceiling_bytes:
+                run.halt, run.stop = 1, run.stop_at_ceiling
+    if run.stop != RUNNING:
+        sample_before(run, run.now_s, True)

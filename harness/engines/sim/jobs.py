@@ -1,70 +1,134 @@
-"""How a job begins and ends, and who hears of its end."""
+"""How a job begins and ends."""
 
 from harness.engines.codes import Outcome
-from harness.engines.sim.clients import hear_outcome
-from harness.engines.sim.containers import plan
-from harness.engines.sim.native import compiled, inlined
-from harness.engines.sim.state import Policy, Run
-from harness.workload.schedule import Op
+from harness.engines.sim.compiling import compiled, inlined
+from harness.engines.sim.containers import free_slot, plan
+from harness.engines.sim.contention import release
+from harness.engines.sim.state import Job, Jobs, Role, Run, State
+from harness.engines.tasks import Part
+from harness.workload.draws import duration_s
+from harness.workload.durations import FIXED, GIVEN
+from harness.workload.program import NONE, Op
 
-
-@compiled
-def resume_at(run: Run, row: int, time_s: float) -> None:
-    plan(run.jobs.resuming, time_s, row)
-
-
-@inlined
-def end_of_wait(run: Run, op: int, from_s: float) -> float:
-    schedule = run.schedule
-    wait_s = schedule.op_s[op]
-    end_s: float = from_s + wait_s + (run.costs.overrun_s if wait_s > 0 else 0.0)
-    return schedule.outage_to_s if schedule.outage_from_s <= end_s < schedule.outage_to_s else end_s
+FIRST_POOL_PART = len(Part)
 
 
 @inlined
-def begin(run: Run, row: int, start_s: float) -> None:
-    """Starts a job, now or a moment from now."""
-    schedule, jobs = run.schedule, run.jobs
-    jobs.started_s[row] = resume_s = start_s
-    op = schedule.first_op[row]
+def prepare(run: Run, job: Job, role: int, routine: int, due_s: float) -> None:
+    """Makes a slot, which has its key and its span, a job that is due."""
+    written = run.routines[routine]
+    job.role, job.state, job.due_s = role, State.DUE.value, due_s
+    job.op, job.pool, job.kind = written.first_op, written.pool, written.kind
+    job.outstanding = job.borrowed = job.spoilt = job.over = 0
+    for part in range(run.parts):
+        job.spent_s[part] = 0.0
+
+
+@inlined
+def drawn_s(run: Run, job: Job, index: int) -> float:
+    """The length of a wait or a CPU step."""
+    op = run.ops[index]
+    if op.table == FIXED:
+        return op.value
+    if op.table == GIVEN:
+        return job.given_s
+    seconds: float = duration_s(run.tables, op.table, job.key, index)
+    return seconds
+
+
+@inlined
+def end_of_wait(run: Run, job: Job, from_s: float) -> float:
+    """Takes the job's next operation, which is a wait."""
+    wait_s = drawn_s(run, job, job.op) * run.spans[job.span].slower
+    job.op += 1
+    end_s = from_s + wait_s + (run.overrun_s if wait_s > 0 else 0.0)
+    if run.outage_from_s <= end_s < run.outage_to_s:
+        job.spent_s[Part.OUTAGE.value] += run.outage_to_s - end_s
+        return run.outage_to_s
+    return end_s
+
+
+@inlined
+def begin(run: Run, job: Job) -> float:
+    """A job has a thread from its `started_s`, now or a moment from now. Gives its first event."""
+    pool, waited_s = run.pools[job.pool], job.started_s - job.since_s
+    job.state = State.RUNNING.value
+    if run.parts:
+        job.spent_s[FIRST_POOL_PART + job.pool] += waited_s
+    if job.measured and not job.borrowed:
+        pool.started += 1
+        pool.waited_s += waited_s
+        pool.longest_wait_s = max(pool.longest_wait_s, waited_s)
     # Nothing can come between the start and an opening wait, so one event serves for both.
-    if op < schedule.first_op[row + 1] and schedule.op_code[op] == Op.WAIT:
-        resume_s = end_of_wait(run, op, start_s)
-        op += 1
-    jobs.next_op[row] = op
-    plan(jobs.resuming, resume_s, row)
+    if run.ops[job.op].code == Op.WAIT.value:
+        return end_of_wait(run, job, job.started_s)
+    return job.started_s
 
 
 @inlined
-def runs_in_submitter(run: Run, row: int) -> bool:
-    if run.pool.policy != Policy.CALLER_RUNS or not run.jobs.rejected[row]:
-        return False
-    return bool(run.jobs.outcome[row] != Outcome.DISCARDED)
+def end(run: Run, jobs: Jobs, slot: int) -> bool:
+    """A job with its `outcome` has finished or been dropped. Says whether that closes it."""
+    job = jobs[slot]
+    run.live -= 1
+    run.memory_bytes -= run.job_bytes
+    held_s = run.now_s - job.started_s if job.state >= State.RUNNING.value else 0.0
+    if job.outcome == Outcome.FAILED.value:
+        _release_all(run, jobs, job)
+    if job.measured and not job.borrowed:
+        run.pools[job.pool].busy_s += held_s
+    job.state = State.ENDED.value
+    if job.role != Role.ATTEMPT.value:
+        if job.role == Role.SUBTASK.value or job.borrowed:
+            _tell_parent(run, jobs, job)
+        if job.role == Role.DETACHED.value:
+            return True
+    else:
+        _count_attempt(run, job, held_s)
+        if not job.over:  # A discard is silent, so its client goes on waiting.
+            return job.outcome != Outcome.DISCARDED.value or run.oldest_attempt == NONE
+    free_slot(run, jobs, slot)
+    return False
 
 
 @inlined
-def end(run: Run, row: int, outcome: Outcome) -> None:
-    """Records that a job finished or was dropped."""
-    jobs = run.jobs
-    jobs.ended_s[row], jobs.outcome[row] = run.now_s, outcome
-    jobs.live -= 1
-    if row >= run.first_subtask:
-        _tell_parent(run, row)
-    elif run.clients.react:
-        hear_outcome(run, row)
+def _count_attempt(run: Run, job: Job, held_s: float) -> None:
+    run.memory_bytes -= run.payload_bytes
+    solo = run.spans[job.span].solo
+    if solo != NONE:
+        run.solo_open[solo] -= 1
+    run.free_callers += job.borrowed
+    if job.measured:
+        run.attempts_held_s += held_s
+        if job.outcome == Outcome.COMPLETED.value:
+            run.attempts_completed += 1
+            run.attempts_useful_s += 0.0 if job.over else held_s
+        if job.borrowed:
+            run.callers_held -= 1
+            run.callers_held_s += held_s
+            run.longest_caller_held_s = max(run.longest_caller_held_s, held_s)
 
 
 @compiled
-def _tell_parent(run: Run, row: int) -> None:
-    subtasks = run.subtasks
-    parent = subtasks.parent_of[row]
-    subtasks.live -= 1
-    subtasks.outstanding[parent] -= 1
-    if run.jobs.outcome[row] != Outcome.COMPLETED:
-        subtasks.any_failed[parent] = 1
-    if runs_in_submitter(run, row):
-        resume_at(run, parent, run.now_s)
-    elif subtasks.is_joining[parent] and not subtasks.outstanding[parent]:
-        subtasks.is_joining[parent] = 0
-        subtasks.joining -= 1
-        resume_at(run, parent, run.now_s + run.costs.wake_s)
+def _release_all(run: Run, jobs: Jobs, job: Job) -> None:
+    """Gives back what a job held around the step that failed."""
+    held = run.ops[job.op - 1].inside
+    while held != NONE:
+        release(run, jobs, job, run.ops[held].target)
+        held = run.ops[held].inside
+
+
+@compiled
+def _tell_parent(run: Run, jobs: Jobs, job: Job) -> None:
+    parent, resume_s, share = jobs[job.parent], run.now_s, 1.0
+    if job.role == Role.SUBTASK.value:
+        parent.outstanding -= 1
+        parent.spoilt |= job.outcome != Outcome.COMPLETED.value
+    if not job.borrowed:
+        if parent.state != State.JOINING.value or parent.outstanding:
+            return
+        parent.state, resume_s = State.RUNNING.value, run.now_s + run.wake_s
+        # The parent may have been busy with another subtask for a part of this one's time.
+        share = (run.now_s - parent.since_s) / max(run.now_s - job.due_s, 1e-12)
+    for part in range(run.parts):
+        parent.spent_s[part] += job.spent_s[part] * share
+    plan(run, jobs, resume_s, job.parent)

@@ -1,71 +1,72 @@
-"""Compiles the event loop, or loads it from numba's cache on disk."""
+"""Compiles the event loop, or loads it from the cache folder."""
 
-import hashlib
+import importlib.util
+import os
+import shutil
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
 
-from harness.engines import codes
-from harness.engines.sim.events import simulate
-from harness.engines.sim.native import Block, struct_at
-from harness.engines.sim.state import Run
-from harness.workload import schedule
+from harness.engines.cache import cache_folder, digest
+from harness.engines.sim import events
+from harness.engines.sim.arming import JOB, RUN
+from harness.workload.arrivals import ARRIVAL
 
-_run_at = struct_at(Run)
+Kernel = Callable[[Any, Any, Any], None]
+_PACKAGE = Path(__file__).parents[2]
+# All that the compiled code is made from, or takes a constant from.
+_SOURCES = ("engines/sim/*.py", "engines/codes.py", "engines/tasks.py", "workload/*.py")
 _loading = threading.Lock()
 
 
-def load_kernel() -> Callable[[int], object]:
+def load_kernel() -> Kernel:
     with _loading:
         return _kernel()
 
 
-def simulate_compiled(run: Run) -> None:
-    block = Block(run)
-    load_kernel()(block.address)
-    block.read_back()
-
-
-class _CompileNotice(event.Listener):
-    said = False
-
-    def on_start(self, _event: Any) -> None:
-        if not self.said:
-            self.said = True
-            print("Compiling the simulator, for this and all later runs...", file=sys.stderr)
-
-    def on_end(self, _event: Any) -> None:
-        """Only the start is news."""
-
-
-def _source_digest() -> int:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    sources += [Path(codes.__file__), Path(schedule.__file__)]
-    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
-    return int.from_bytes(digest.digest()[:7])
-
-
 @cache
-def _kernel() -> Callable[[int], object]:
-    # numba's cache sees no change in other files, but its key includes what a closure holds.
-    digest = _source_digest()
+def _kernel() -> Kernel:
+    sources = (path for pattern in _SOURCES for path in sorted(_PACKAGE.glob(pattern)))
+    facts = (numba.__version__, sys.version, str(RUN), os.environ.get("NUMBA_BOUNDSCHECK", ""))
+    key = digest([*(path.read_bytes() for path in sources), *(fact.encode() for fact in facts)])
+    folder = cache_folder("sim") / key
+    for _ in range(2):
+        try:
+            return _cached(folder)
+        except Exception:  # A damaged cache raises all sorts, and so does a full disk.
+            shutil.rmtree(folder, ignore_errors=True)
+    return _compile(events.simulate, cache=False)
 
-    def enter(address: int) -> int:
-        simulate(_run_at(address))
-        return digest
 
-    options: dict[str, Any] = {"nogil": True, "_nrt": False}  # No reference counting.
-    kernel: Any = numba.njit(**options)(enter)
-    # numba tries the package's folder and then the user's cache folder. Both may be read-only.
-    with suppress(RuntimeError):
-        kernel.enable_caching()
-    with event.install_listener("numba:compile", _CompileNotice()):
-        entry: Callable[[int], object] = kernel.compile((numba.int64,))
-    return entry
+def _cached(folder: Path) -> Kernel:
+    """numba keeps its cache beside a function's source, and looks only at that one file's date.
+
+    So it is given a copy, in a folder that is named after all the sources, and with a fixed date.
+    That cache is as good in a new installation, such as the next job's in CI.
+    """
+    source, done = folder / "events.py", folder / "compiled"
+    if not done.exists():
+        print("Compiling the simulator, for this and all later runs...", file=sys.stderr)
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(events.__file__, draft := folder / f"events.{os.getpid()}")
+        draft.replace(source)
+    os.utime(source, (0, 0))
+    spec = importlib.util.spec_from_file_location("poolproof_kernel", source)
+    assert spec and spec.loader
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    kernel = _compile(module.simulate, cache=True)
+    done.touch()
+    return kernel
+
+
+def _compile(simulate: Callable[..., None], *, cache: bool) -> Kernel:
+    record = numba.from_dtype
+    signature = numba.void(record(RUN), record(JOB)[::1], record(ARRIVAL)[::1])
+    kernel: Kernel = numba.njit(signature, nogil=True, cache=cache, error_model="numpy")(simulate)
+    return kernel

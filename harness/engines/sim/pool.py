@@ -1,131 +1,135 @@
-"""The pool itself: admission, the policies, and the life of its workers."""
+"""A pool itself: admission, the policies, and the life of its workers."""
 
 import math
 
 from harness.engines.codes import Outcome, Stop
-from harness.engines.sim.containers import add_newest, drop_oldest
+from harness.engines.sim.compiling import compiled, inlined
 from harness.engines.sim.costs import WAKE_DRAWS, WAKE_STRETCH
-from harness.engines.sim.jobs import begin, end
-from harness.engines.sim.native import compiled, inlined
-from harness.engines.sim.state import Policy, Pool, Run
+from harness.engines.sim.state import Jobs, Policy, Pool, Role, Run, State
+from harness.workload.program import NONE
 
 
 @inlined
-def execute(run: Run, row: int) -> float:
-    """Submits a job. Returns how long that takes, not counting a job that the submitter runs."""
-    pool, jobs, costs = run.pool, run.jobs, run.costs
-    jobs.submitted_s[row], jobs.outcome[row] = run.now_s, Outcome.UNFINISHED
-    jobs.live += 1
-    retire_idle(run, run.now_s)
-    if run.now_s >= run.schedule.shutdown_s:
-        _reject(run, row)
-    elif pool.threads < pool.core:
-        return _start_worker(run, row)
-    elif pool.capacity == 0 and pool.idle.size:
-        pool.idle.size -= 1  # A hand-off goes to the worker that was idle last.
-        begin(run, row, run.now_s + costs.wake_s)
-    elif pool.queue.size < pool.capacity and not _grows_first(pool):
-        return _enqueue(run, row)
-    elif pool.threads < pool.max:
-        return _start_worker(run, row)
+def execute(run: Run, jobs: Jobs, slot: int) -> tuple[int, float, float]:
+    """Submits a job.
+
+    Returns the job that this starts (it has its `started_s`) or drops (it has its `outcome`), if
+    any; when a worker wakes for it, if one must; and how long the submitter is kept.
+    """
+    job, now_s = jobs[slot], run.now_s
+    pool, is_open = run.pools[job.pool], now_s < run.shutdown_s
+    job.state, job.outcome, job.since_s = State.QUEUED.value, Outcome.UNFINISHED.value, now_s
+    run.live += 1
+    run.memory_bytes += run.job_bytes
+    run.submissions += 1
+    pool.submitted += job.measured
+    if pool.idle > pool.queued and (pool.threads > pool.kept_threads or not is_open):
+        retire_idle(run, pool, now_s)
+    if is_open and pool.threads >= pool.core:
+        if pool.capacity == 0 and pool.idle:
+            pool.idle -= 1  # A hand-off goes to the worker that was idle last.
+            job.started_s = now_s + run.wake_s
+            return slot, math.inf, run.submit_s
+        # Tomcat's rule: add a thread unless an idle one is left over for this task.
+        grows = pool.threads_first and pool.threads < pool.max and pool.queued >= pool.idle
+        if pool.queued < pool.capacity and not grows:
+            _enqueue(jobs, pool, slot)
+            if pool.threads == 0 and _add_thread(run, pool):
+                rest(run, pool)
+                pool.waking = 1
+                return NONE, now_s + pool.start_s, pool.submit_to_new_thread_s
+            if pool.idle and not pool.waking:
+                pool.waking = 1
+                stretch = WAKE_STRETCH[(run.submissions - 1) % WAKE_DRAWS]
+                return NONE, now_s + run.wake_s * stretch, run.submit_s
+            return NONE, math.inf, run.submit_s
+    if is_open and pool.threads < pool.max:
+        job.started_s = now_s + pool.start_s  # It so overtakes the queue.
+        return slot if _add_thread(run, pool) else NONE, math.inf, pool.submit_to_new_thread_s
+    return _reject(run, jobs, slot), math.inf, run.submit_s
+
+
+@inlined
+def _enqueue(jobs: Jobs, pool: Pool, slot: int) -> None:
+    if pool.queued:
+        jobs[pool.tail].behind = slot
     else:
-        _reject(run, row)
-    return costs.submit_s
+        pool.head = slot
+    pool.tail = slot
+    pool.queued += 1
+    pool.peak_queue = max(pool.peak_queue, pool.queued)
 
 
 @inlined
-def _grows_first(pool: Pool) -> bool:
-    """Tomcat's rule: add a thread unless an idle one is left over for this task."""
-    return pool.threads_first and pool.threads < pool.max and pool.queue.size >= pool.idle.size
+def dequeue(jobs: Jobs, pool: Pool) -> int:
+    slot = pool.head
+    pool.head = jobs[slot].behind
+    pool.queued -= 1
+    return slot
 
 
 @inlined
-def _enqueue(run: Run, row: int) -> float:
-    pool, costs = run.pool, run.costs
-    pool.queued_rows[add_newest(pool.queue)] = row
-    pool.peak_queue = max(pool.peak_queue, pool.queue.size)
-    if pool.threads == 0:
-        start_idle_worker(run)
-        pool.wake_s = run.now_s + costs.start_s
-        return costs.submit_to_new_thread_s
-    if pool.idle.size and pool.wake_s == math.inf:
-        pool.wake_s = run.now_s + costs.wake_s * WAKE_STRETCH[row % WAKE_DRAWS]
-    return costs.submit_s
+def _reject(run: Run, jobs: Jobs, slot: int) -> int:
+    job, is_open = jobs[slot], run.now_s < run.shutdown_s
+    pool, is_attempt = run.pools[job.pool], job.role == Role.ATTEMPT.value
+    pool.fired += 1
+    if job.measured:
+        pool.rejected += 1
+        pool.rejected_while_idle += is_open and pool.idle > 0
+        run.attempts_rejected += is_attempt
+    if is_open and pool.policy == Policy.CALLER_RUNS.value:
+        job.borrowed, job.started_s = 1, run.now_s
+        run.free_callers -= is_attempt
+        run.callers_held += is_attempt and job.measured > 0
+        run.most_callers_held = max(run.most_callers_held, run.callers_held)
+        return slot
+    if is_open and pool.policy == Policy.DISCARD_OLDEST.value:
+        newest, slot = slot, dequeue(jobs, pool)
+        _enqueue(jobs, pool, newest)
+    aborts = pool.policy == Policy.ABORT.value
+    jobs[slot].outcome = Outcome.ABORTED.value if aborts else Outcome.DISCARDED.value
+    return slot
 
 
 @compiled
-def _reject(run: Run, row: int) -> None:
-    pool = run.pool
-    run.jobs.rejected[row] = 1
-    if pool.policy == Policy.ABORT:
-        end(run, row, Outcome.ABORTED)
-    elif pool.policy == Policy.DISCARD or run.now_s >= run.schedule.shutdown_s:
-        end(run, row, Outcome.DISCARDED)
-    elif pool.policy == Policy.CALLER_RUNS:
-        begin(run, row, run.now_s)
-    else:
-        end(run, pool.queued_rows[drop_oldest(pool.queue)], Outcome.DISCARDED)
-        pool.queued_rows[add_newest(pool.queue)] = row
-
-
-@compiled
-def _add_thread(run: Run) -> bool:
-    pool = run.pool
-    if pool.threads >= pool.thread_cap:
-        run.stop = Stop.THREAD_CAP
+def _add_thread(run: Run, pool: Pool) -> bool:
+    if run.threads + pool.capped > run.thread_cap:
+        run.stop, run.halt = Stop.THREAD_CAP.value, 1
         return False
     if pool.threads == pool.kept_threads:
         pool.surplus_since_s = run.now_s
+    was_full = pool.threads >= max(pool.core, 1) and pool.capacity > 0 and not pool.threads_first
+    if was_full and run.measured_from_s <= run.now_s < run.grew_s:
+        run.grew_s = run.now_s
     pool.threads += 1
     pool.peak_threads = max(pool.peak_threads, pool.threads)
+    run.threads += pool.capped
+    run.memory_bytes += pool.thread_bytes
     return True
 
 
+@inlined
+def rest(run: Run, pool: Pool) -> None:
+    """A worker finds the queue empty."""
+    place = (pool.longest_idle + pool.idle) & pool.idle_mask
+    run.idle_since_s[pool.idle_base + place] = run.now_s
+    pool.idle += 1
+
+
 @compiled
-def _start_worker(run: Run, row: int) -> float:
-    """The new thread begins with this job, which so overtakes the queue."""
-    if _add_thread(run):
-        begin(run, row, run.now_s + run.costs.start_s)
-    return run.costs.submit_to_new_thread_s
+def retire_idle(run: Run, pool: Pool, time_s: float) -> None:
+    """Ends the workers that have left by now. Only submissions and samples can tell.
 
-
-@compiled
-def start_idle_worker(run: Run) -> None:
-    if _add_thread(run):
-        run.pool.idle_since_s[add_newest(run.pool.idle)] = run.now_s
-
-
-@inlined
-def take_next_job(run: Run) -> None:
-    """A worker comes to the queue."""
-    pool = run.pool
-    if pool.queue.size:
-        begin(run, pool.queued_rows[drop_oldest(pool.queue)], run.now_s)
-    else:
-        pool.idle_since_s[add_newest(pool.idle)] = run.now_s
-
-
-@inlined
-def wake_worker(run: Run) -> None:
-    """The longest-idle worker takes a job and, as in the JDK's queues, wakes the next worker."""
-    pool = run.pool
-    pool.wake_s = math.inf
-    if pool.queue.size and pool.idle.size:
-        drop_oldest(pool.idle)
-        take_next_job(run)
-        if pool.queue.size and pool.idle.size:
-            pool.wake_s = run.now_s + run.costs.relay_s
-
-
-@inlined
-def retire_idle(run: Run, time_s: float) -> None:
-    """Ends the workers that have left by now. Only submissions and samples can tell."""
-    pool = run.pool
-    is_shut_down = time_s >= run.schedule.shutdown_s
-    while (pool.threads > pool.kept_threads or is_shut_down) and pool.idle.size > pool.queue.size:
+    Without a keep-alive no time in the ring matters, so there any number may be idle.
+    """
+    is_shut_down = time_s >= run.shutdown_s
+    while (pool.threads > pool.kept_threads or is_shut_down) and pool.idle > pool.queued:
         # A worker waits with no time limit for as long as the pool has no thread to spare.
-        since_s = max(pool.idle_since_s[pool.idle.start], pool.surplus_since_s)
-        if time_s < since_s + pool.keep_alive_s and not is_shut_down:
+        since_s = run.idle_since_s[pool.idle_base + (pool.longest_idle & pool.idle_mask)]
+        if time_s < max(since_s, pool.surplus_since_s) + pool.keep_alive_s and not is_shut_down:
             break
-        drop_oldest(pool.idle)
+        pool.longest_idle += 1
+        pool.idle -= 1
         pool.threads -= 1
+        run.threads -= pool.capped
+        run.memory_bytes -= pool.thread_bytes

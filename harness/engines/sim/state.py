@@ -1,23 +1,31 @@
-"""Everything that changes during one simulated run, and how much room each part needs."""
+"""Everything that a simulated run reads or changes. See `compiling`.
 
-import math
-from dataclasses import dataclass
+A job lives in a slot of the `jobs` array from when it falls due until it is done with, and is
+named by that slot. So memory follows the jobs in flight, however long the run is.
+"""
+
 from enum import IntEnum
+from typing import Annotated
 
-import numpy as np
+from harness.engines.sim.compiling import Flag, Index, Key, Short, Single
+from harness.engines.tasks import MOST_PARTS
+from harness.spec import limits
+from harness.workload.draws import TABLE_SIZE
 
-from harness.engines.base import Caps
-from harness.engines.codes import Stop
-from harness.engines.sim.containers import Agenda, Heap, Ring, new_agenda, new_heap, new_ring
-from harness.engines.sim.costs import Costs
-from harness.engines.sim.native import Bytes, Longs
-from harness.spec.limits import MAX_POOL_NUMBER
-from harness.spec.pool import PoolSpec
-from harness.workload.schedule import Floats, Ints, Schedule
-
-NO_ROW = -1
 RUNNING = -1  # In place of a `Stop`.
-SAMPLE_WIDTH = 5  # The fields of a `Timeline`.
+PIECE = 1 << 16  # Settled tasks that are handed over at once.
+SPARE = 4  # No event takes more slots, or settles more tasks, than this.
+SORTED_EVENTS = 48
+IDLE_ROOM = 1 << limits.MAX_THREAD_CAP.bit_length()  # For each pool.
+MOST_SAMPLES = 7_000  # See `Script.sample_times_s`.
+POOL_GAUGES, RUN_GAUGES = 4, 3  # What a sample holds: see `meters`.
+_STREAMS = limits.MAX_KINDS + 1
+_OPERATIONS = 5 * limits.MAX_STEPS_WRITTEN + 2 * _STREAMS
+
+# The heaps.
+OVERFLOW = 0  # Events for which the sorted list had no room.
+LATER = 1  # Retries and turns of loops, by when they are due.
+BURNING = 2  # CPU steps, by the `progress_s` at which each is done.
 
 
 class Policy(IntEnum):
@@ -27,227 +35,231 @@ class Policy(IntEnum):
     DISCARD_OLDEST = 3
 
 
-@dataclass
+class Role(IntEnum):
+    FREE = 0
+    ATTEMPT = 1
+    SUBTASK = 2
+    DETACHED = 3
+    LOOP = 4  # No job, but a user or a consumer of batches.
+
+
+class State(IntEnum):
+    DUE = 0
+    QUEUED = 1
+    RUNNING = 2
+    BLOCKED = 3  # On a resource.
+    JOINING = 4
+    ENDED = 5  # Its client has yet to time out.
+
+
+class Job:
+    due_s: float
+    task_due_s: float  # When its first attempt was.
+    since_s: float  # When it began the wait that it is in.
+    started_s: float
+    given_s: float
+    key: Key
+    op: Index  # The next. For a loop: the next task of its turn.
+    behind: Index  # The next in its queue, its line for a resource, or the list of free slots.
+    parent: Index  # For an attempt: its loop, if any. For a loop: its user's number.
+    outstanding: Index  # Its subtasks that have not ended, or a loop's unsettled tasks.
+    older: Index  # Its neighbours among the attempts that can time out.
+    newer: Index
+    turn: Index
+    span: Short
+    kind: Short
+    pool: Flag
+    role: Flag
+    state: Flag
+    outcome: Flag  # For a retry that is yet to be submitted, that of the attempt before.
+    attempt: Flag
+    measured: Flag
+    borrowed: Flag  # It runs on the thread that submitted it.
+    spoilt: Flag  # A subtask did not complete. For a loop: none of this turn's tasks has.
+    over: Flag  # Its client has given up.
+    # No heap can outgrow the slots, so entry i of each is kept here, in slot i.
+    heap_s: Annotated[list[float], 3]
+    heap_slot: Annotated[list[Index], 3]
+    spent_s: Annotated[list[Single], MOST_PARTS]
+
+
 class Pool:
-    """Workers have no identity: a busy one is its job, and an idle one is a time."""
+    """Workers have no identity: a busy one is its job, and an idle one is a time in a ring."""
 
     core: int
     max: int
     capacity: int
     policy: int
-    threads_first: bool
+    threads_first: int
     keep_alive_s: float
     kept_threads: int  # Those that no keep-alive ends.
-    thread_cap: int
-    queue: Ring
-    queued_rows: Longs
-    idle: Ring
-    idle_since_s: Floats
-    threads: int = 0
-    surplus_since_s: float = 0.0  # When the pool last grew past `kept_threads`.
-    wake_s: float = math.inf  # When the next idle worker reaches the queue.
-    peak_threads: int = 0
-    peak_queue: int = 0
+    capped: int  # 1 if its threads count towards the cap.
+    thread_bytes: int
+    submit_to_new_thread_s: float
+    start_s: float
+    idle_base: int  # Where its ring is in `idle_since_s`.
+    idle_mask: int
+
+    threads: int
+    idle: int
+    longest_idle: int
+    surplus_since_s: float  # When the pool last grew past `kept_threads`.
+    waking: int  # 1 while an idle worker is on its way to the queue.
+    queued: int
+    head: int
+    tail: int
+    fired: int  # Rejections, of tasks that are not measured too.
+
+    submitted: int  # From here on, `PoolTotals`.
+    rejected: int
+    rejected_while_idle: int
+    started: int
+    waited_s: float
+    longest_wait_s: float
+    busy_s: float
+    peak_threads: int
+    peak_queue: int
 
 
-@dataclass
-class Jobs:
-    """Each array has a place for every row."""
-
-    due_s: Floats
-    submitted_s: Floats
-    started_s: Floats
-    ended_s: Floats
-    outcome: Bytes
-    rejected: Bytes
-    next_op: Ints
-    resuming: Agenda  # Running jobs, by when they carry on.
-    live: int = 0  # Submitted, and neither ended nor dropped.
-
-
-@dataclass
-class Callers:
+class Resource:
     free: int
-    later: Heap  # Retries and batches that are due, or will be.
-    next_task: int = 0  # The first timed task that is yet to be submitted.
-    next_task_s: float = math.inf
-    busy_until_s: float = 0.0  # Submissions go one at a time.
-    next_s: float = math.inf  # When the next submission is made.
+    timeout_s: float
+    part: int
+    head: int
+    tail: int
+    holders: int  # Measured ones.
+
+    requests: int  # From here on, `ResourceTotals`.
+    timeouts: int
+    waited_s: float
+    longest_wait_s: float
+    held_s: float  # Less the present time for each of `holders`.
+    blocked: int
 
 
-@dataclass
-class Clients:
-    react: bool  # Whether the end of an attempt can lead to a retry or a batch.
-    batches: int
-    is_over: Bytes
-    unsettled: Longs  # Per batch.
-    waiting: Ring  # Attempts are submitted in order of due time, so they time out in that order.
-    waiting_rows: Longs
+class Operation:
+    code: Index
+    target: Index
+    table: Index
+    value: float
+    inside: Index
 
 
-@dataclass
-class Subtasks:
-    parent_of: Longs
-    outstanding: Longs
-    any_failed: Bytes
-    is_joining: Bytes
-    live: int = 0
-    joining: int = 0
+class Routine:
+    first_op: Index
+    pool: Index
+    kind: Index
 
 
-@dataclass
-class Resources:
-    """The jobs that wait for a resource form a list, through `next_waiter`."""
-
-    count: int
-    free: Longs
-    blocked: Longs
-    waited_s: Floats
-    first_waiter: Longs
-    last_waiter: Longs
-    next_waiter: Longs
-    gives_up_s: Floats  # Per job; infinite once it has its unit.
-    giving_up: Heap
-
-
-@dataclass
-class Cpu:
-    """Every burning job advances at one rate, so one clock of `progress_s` serves them all."""
-
-    burning: Heap  # By the `progress_s` at which each is done.
-    progress_s: float = 0.0
-    updated_s: float = 0.0
-    next_done_s: float = math.inf
+class Span:
+    key: Key
+    end_s: float
+    slower: float
+    refusal_s: float
+    think_s: float
+    think_table: Index
+    measured: Index
+    solo: Index  # Its stream, if it is a periodic job.
+    size: Index  # Of a turn.
+    loops: Index
+    then: Index
+    first_kind: Index  # In `kinds` and `shares`.
 
 
-@dataclass
-class Meters:
-    samples: Floats
-    sample_s: float
+class Run:
+    now_s: float
+    halt: int  # Python has to step in: for arrivals, slots, the settled tasks, or the stop.
+    stop: int
+    # No sample or time-out comes before this, and nor does `stop_s`.
+    alarm_s: float
+    stop_s: float
+    shutdown_s: float
+    outage_from_s: float
+    outage_to_s: float
+    measured_from_s: float
+    parts: int  # How many of `spent_s` are kept: none without detail.
+
+    submit_s: float  # From here on, `Costs`.
+    wake_s: float
+    relay_s: float
+    overrun_s: float
+    job_bytes: int
+
+    slots: int
+    slots_used: int
+    free_slot: int
+    live: int  # Submitted, and neither ended nor dropped.
+    events: int  # In the sorted list.
+    heap_size: Annotated[list[int], 3]
+    heap_first_s: Annotated[list[float], 3]
+
+    next_arrival: int
+    arrival_s: float
+    free_callers: int
+    submit_after_s: float  # Submissions go one at a time.
+    submissions: int
+    attempts: int
+    timeout_s: float
+    backoff_table: int
+    backoff_s: float
+    backoff_growth: Annotated[list[float], 32]
+    oldest_attempt: int  # They are submitted in order of due time, so they time out in that order.
+    newest_attempt: int
+    solo_open: Annotated[list[int], _STREAMS]
+
+    cpus: float
+    progress_s: float  # Every burning job advances at one rate, so one clock serves them all.
+    progress_at_s: float
+    burnt_s: float  # When the next CPU step is done.
+
+    threads: int  # Those that count towards the cap.
+    thread_cap: int
+    payload_bytes: int
+    memory_bytes: int
+    peak_memory_bytes: int
     memory_ceiling_bytes: int
     stop_at_ceiling: int
-    sample_count: int = 0
-    next_sample_s: float = 0.0
-    peak_memory_bytes: int = 0
+
+    grew_s: float
+    cpu_s: float
+    attempts_submitted: int
+    attempts_rejected: int
+    attempts_completed: int
+    attempts_held_s: float
+    attempts_useful_s: float
+    callers_held: int
+    most_callers_held: int
+    longest_caller_held_s: float
+    callers_held_s: float
+
+    settled: int
+    samples: int
+    pool_count: int
+    resource_count: int
+    pools: Annotated[list[Pool], limits.MAX_POOLS]
+    resources: Annotated[list[Resource], limits.MAX_RESOURCES]
+
+    # The rest is large, and is never read beyond what has been written for the present run.
+    event_s: Annotated[list[float], SORTED_EVENTS + 1]  # Latest first, after an infinite one.
+    event_slot: Annotated[list[Index], SORTED_EVENTS + 1]
+    kinds: Annotated[list[Index], _STREAMS]
+    shares: Annotated[list[float], _STREAMS]
+    sample_times_s: Annotated[list[float], MOST_SAMPLES]
+    spans: Annotated[list[Span], limits.MAX_STAGES + _STREAMS]
+    routines: Annotated[list[Routine], limits.MAX_STEPS_WRITTEN + _STREAMS]
+    ops: Annotated[list[Operation], _OPERATIONS]
+    due_s: Annotated[list[float], PIECE]  # From here on, `Tasks`.
+    latency_ms: Annotated[list[Single], PIECE]
+    wait_ms: Annotated[list[Single], PIECE]
+    outcome: Annotated[list[Flag], PIECE]
+    caller_ran: Annotated[list[Flag], PIECE]
+    kind: Annotated[list[Short], PIECE]
+    span: Annotated[list[Short], PIECE]
+    turn: Annotated[list[Index], PIECE]
+    spent_ms: Annotated[list[Single], PIECE * MOST_PARTS]
+    gauges: Annotated[list[float], MOST_SAMPLES * (RUN_GAUGES + POOL_GAUGES * limits.MAX_POOLS)]
+    idle_since_s: Annotated[list[float], IDLE_ROOM * limits.MAX_POOLS]
+    tables: Annotated[list[float], TABLE_SIZE * limits.MAX_DISTRIBUTIONS]
 
 
-@dataclass
-class Run:
-    schedule: Schedule
-    costs: Costs
-    tasks: int
-    first_subtask: int
-    prestart: bool
-    pool: Pool
-    jobs: Jobs
-    callers: Callers
-    clients: Clients
-    subtasks: Subtasks
-    resources: Resources
-    cpu: Cpu
-    meters: Meters
-    now_s: float = 0.0
-    # No sample, time-out or end of a CPU step comes before this, and nor does `stop_s`.
-    alarm_s: float = 0.0
-    stop: int = RUNNING
-
-
-def new_run(spec: PoolSpec, schedule: Schedule, caps: Caps, costs: Costs) -> Run:
-    jobs, first_subtask = schedule.jobs, schedule.tasks * schedule.attempts
-    pool, clients = _new_pool(spec, jobs, caps), _new_clients(schedule)
-    in_callers = schedule.callers if pool.policy == Policy.CALLER_RUNS else 0
-    running = min(jobs, min(pool.max, pool.thread_cap) + in_callers + jobs - first_subtask)
-    return Run(
-        schedule,
-        costs,
-        schedule.tasks,
-        first_subtask,
-        spec.prestart,
-        pool,
-        _new_jobs(schedule, running),
-        Callers(schedule.callers, new_heap(schedule.tasks if clients.react else 0)),
-        clients,
-        _new_subtasks(jobs if jobs > first_subtask else 0),
-        _new_resources(schedule),
-        Cpu(new_heap(running)),
-        _new_meters(schedule, caps),
-    )
-
-
-def _new_pool(spec: PoolSpec, jobs: int, caps: Caps) -> Pool:
-    most = MAX_POOL_NUMBER if spec.max is None else spec.max
-    capacity = MAX_POOL_NUMBER if spec.queue is None else spec.queue
-    thread_cap = jobs if spec.executor == "virtual" else caps.threads
-    queue, idle = new_ring(min(capacity, jobs)), new_ring(min(most, thread_cap))
-    return Pool(
-        core=spec.core,
-        max=most,
-        capacity=capacity,
-        policy=Policy[spec.policy.upper().replace("-", "_")],
-        threads_first=spec.growth == "threads-first",
-        keep_alive_s=spec.keep_alive_s,
-        kept_threads=0 if spec.core_timeout else spec.core,
-        thread_cap=thread_cap,
-        queue=queue,
-        queued_rows=np.empty(queue.mask + 1, np.int64),
-        idle=idle,
-        idle_since_s=np.empty(idle.mask + 1),
-    )
-
-
-def _new_jobs(schedule: Schedule, running: int) -> Jobs:
-    jobs, due_s = schedule.jobs, schedule.due_s
-    if jobs > schedule.tasks or len(schedule.batch_size):  # Otherwise nothing writes to it.
-        due_s = np.concatenate([due_s, np.full(jobs - schedule.tasks, math.nan)])
-    # One large block is one that malloc keeps for the next run, which spares the page faults.
-    submitted_s, started_s, ended_s = np.full((3, jobs), math.nan)
-    outcome, rejected = np.zeros((2, jobs), np.uint8)
-    next_op = np.empty(jobs, np.int32)
-    resuming = new_agenda(running)
-    return Jobs(due_s, submitted_s, started_s, ended_s, outcome, rejected, next_op, resuming)
-
-
-def _new_clients(schedule: Schedule) -> Clients:
-    batches = len(schedule.batch_size)
-    react = schedule.attempts > 1 or batches > 0
-    attempts = schedule.tasks * schedule.attempts if react else 0
-    waiting = new_ring(attempts)
-    return Clients(
-        react,
-        batches,
-        is_over=np.zeros(attempts, np.uint8),
-        unsettled=schedule.batch_size.astype(np.int64),
-        waiting=waiting,
-        waiting_rows=np.empty(waiting.mask + 1, np.int64),
-    )
-
-
-def _new_subtasks(jobs: int) -> Subtasks:
-    parent_of, outstanding = np.zeros((2, jobs), np.int64)
-    any_failed, is_joining = np.zeros((2, jobs), np.uint8)
-    return Subtasks(parent_of, outstanding, any_failed, is_joining)
-
-
-def _new_resources(schedule: Schedule) -> Resources:
-    count = len(schedule.resource_size)
-    jobs = schedule.jobs if count else 0
-    blocked, first_waiter, last_waiter = np.zeros((3, count), np.int64)
-    return Resources(
-        count,
-        free=schedule.resource_size.astype(np.int64),
-        blocked=blocked,
-        waited_s=np.zeros(count),
-        first_waiter=first_waiter,
-        last_waiter=last_waiter,
-        next_waiter=np.empty(jobs, np.int64),
-        gives_up_s=np.empty(jobs),
-        giving_up=new_heap(len(schedule.op_s) if count else 0),
-    )
-
-
-def _new_meters(schedule: Schedule, caps: Caps) -> Meters:
-    sample_s = schedule.sample_s
-    samples = np.empty(SAMPLE_WIDTH * (int(schedule.stop_s / sample_s) + 3))
-    if 0 < schedule.memory_limit_bytes <= caps.memory_bytes:
-        return Meters(samples, sample_s, schedule.memory_limit_bytes, Stop.OUT_OF_MEMORY)
-    return Meters(samples, sample_s, caps.memory_bytes, Stop.MEMORY_CAP)
+Jobs = list[Job]

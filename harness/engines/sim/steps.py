@@ -1,93 +1,60 @@
 """Runs a job's operations, from one that takes time to the next."""
 
-from enum import IntEnum
+import math
 
 from harness.engines.codes import Outcome
-from harness.engines.sim.callers import plan_submission
-from harness.engines.sim.contention import acquire, release, release_all, start_burning
-from harness.engines.sim.jobs import end, end_of_wait, resume_at, runs_in_submitter
-from harness.engines.sim.meters import check_memory
-from harness.engines.sim.native import compiled, inlined
-from harness.engines.sim.pool import execute, take_next_job
-from harness.engines.sim.state import Run
-from harness.workload.schedule import Op
-
-
-class Next(IntEnum):
-    CARRY_ON = 0
-    PAUSE = 1  # An event will resume the job.
-    FAIL = 2
+from harness.engines.sim.compiling import inlined
+from harness.engines.sim.containers import take_slot
+from harness.engines.sim.contention import acquire, release, share_cpus
+from harness.engines.sim.jobs import drawn_s, end_of_wait, prepare
+from harness.engines.sim.state import Jobs, Role, Run, State
+from harness.workload.draws import chance, key_for
+from harness.workload.program import NONE, Op
 
 
 @inlined
-def advance(run: Run, row: int) -> None:
-    while run.jobs.next_op[row] < run.schedule.first_op[row + 1]:
-        step = _step(run, row)
-        if step == Next.FAIL:
-            fail(run, row)
-        if step != Next.CARRY_ON:
-            return
-    _finish(run, row, Outcome.COMPLETED)
+def advance(run: Run, jobs: Jobs, slot: int) -> tuple[float, int]:
+    """Returns when the job's wait ends, if it has begun one, and any subtask to be submitted.
 
-
-@compiled
-def fail(run: Run, row: int) -> None:
-    release_all(run, row)
-    _finish(run, row, Outcome.FAILED)
+    A job that has finished gets its `outcome`.
+    """
+    job = jobs[slot]
+    while True:
+        op = run.ops[job.op]
+        if op.code == Op.END.value:
+            job.outcome = Outcome.COMPLETED.value
+            break
+        if op.code == Op.WAIT.value:
+            return end_of_wait(run, job, run.now_s), NONE
+        if op.code == Op.JOIN.value and job.outstanding:  # It looks again when it resumes.
+            job.state, job.since_s = State.JOINING.value, run.now_s
+            break
+        job.op += 1
+        if op.code == Op.ACQUIRE.value:
+            if not acquire(run, jobs, slot, op.target):
+                break
+        elif op.code == Op.RELEASE.value:
+            release(run, jobs, job, op.target)
+        elif op.code == Op.CPU.value:
+            share_cpus(run, jobs, slot, drawn_s(run, job, job.op - 1))
+            break
+        elif op.code == Op.SPAWN.value or op.code == Op.DETACH.value:
+            return math.inf, _spawn(run, jobs, slot)
+        elif job.spoilt if op.code == Op.JOIN.value else chance(job.key, job.op - 1) < op.value:
+            job.outcome = Outcome.FAILED.value
+            break
+    return math.inf, NONE
 
 
 @inlined
-def _finish(run: Run, row: int, outcome: Outcome) -> None:
-    end(run, row, outcome)
-    if not runs_in_submitter(run, row):
-        take_next_job(run)
-    elif row < run.first_subtask:
-        run.callers.free += 1
-        plan_submission(run)
-
-
-@compiled
-def _step(run: Run, row: int) -> Next:
-    schedule, op = run.schedule, run.jobs.next_op[row]
-    code, argument, seconds = schedule.op_code[op], schedule.op_arg[op], schedule.op_s[op]
-    run.jobs.next_op[row] = op + 1
-    if code == Op.WAIT:
-        resume_at(run, row, end_of_wait(run, op, run.now_s))
-    elif code == Op.CPU:
-        start_burning(run, row, seconds)
-    elif code == Op.SPAWN:
-        _spawn(run, row, argument)
-    elif code == Op.ACQUIRE:
-        return Next.CARRY_ON if acquire(run, row, argument, seconds) else Next.PAUSE
-    elif code == Op.RELEASE:
-        release(run, argument)
-        return Next.CARRY_ON
-    elif code == Op.JOIN:
-        return _join(run, row)
-    else:
-        return Next.FAIL if argument else Next.CARRY_ON
-    return Next.PAUSE
-
-
-@compiled
-def _spawn(run: Run, parent: int, child: int) -> None:
-    subtasks = run.subtasks
-    subtasks.parent_of[child] = parent
-    subtasks.outstanding[parent] += 1
-    subtasks.live += 1
-    run.jobs.due_s[child] = run.now_s
-    took_s = execute(run, child)
-    check_memory(run)
-    if not runs_in_submitter(run, child):
-        resume_at(run, parent, run.now_s + took_s)
-
-
-@compiled
-def _join(run: Run, row: int) -> Next:
-    subtasks = run.subtasks
-    if not subtasks.outstanding[row]:
-        return Next.FAIL if subtasks.any_failed[row] else Next.CARRY_ON
-    subtasks.is_joining[row] = 1
-    subtasks.joining += 1
-    run.jobs.next_op[row] -= 1  # It looks at the outcomes when it resumes.
-    return Next.PAUSE
+def _spawn(run: Run, jobs: Jobs, parent_slot: int) -> int:
+    parent, slot = jobs[parent_slot], take_slot(run, jobs)
+    job, op = jobs[slot], run.ops[parent.op - 1]
+    is_joined = op.code == Op.SPAWN.value
+    job.key, job.span, job.turn = key_for(parent.key, parent.op - 1), parent.span, parent.turn
+    job.task_due_s, job.parent, job.measured = run.now_s, parent_slot, parent.measured
+    prepare(
+        run, job, Role.SUBTASK.value if is_joined else Role.DETACHED.value, op.target, run.now_s
+    )
+    parent.outstanding += is_joined
+    return slot

@@ -1,0 +1,60 @@
+"""How the simulator's functions and state are declared for numba.
+
+All state is in NumPy records: one `Run`, and an array of `Job`. Compiled code gets a record as a
+pointer and counts no references to it, which costs far less than any of numba's own containers.
+The classes that describe the records exist only to give them their fields and types.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin, get_type_hints
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+from harness.workload import draws
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Flag = Annotated[int, "u1"]
+Short = Annotated[int, "i2"]
+Index = Annotated[int, "i4"]
+Key = Annotated[int, "u8"]
+Single = Annotated[float, "f4"]
+
+
+def _jitable(**options: Any) -> Callable[[Function], Function]:
+    register = register_jitable(
+        error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True, **options
+    )
+    return cast(Callable[[Function], Function], register)
+
+
+compiled = _jitable()  # Callable from compiled code. It must not allocate or raise.
+inlined = _jitable(forceinline=True)  # The same, for what nearly every task goes through.
+
+for _draw in (draws.key_for, draws.chance, draws.duration_s):
+    inlined(_draw)
+
+
+@_jitable(forceinline=True, locals={"address": numba.types.voidptr})
+def uncounted(rows: Any) -> Any:
+    """The same array with no count of references, which would take longer than the simulation."""
+    address = rows.ctypes
+    return numba.carray(address, len(rows), rows.dtype)
+
+
+@cache
+def record_type(source: type) -> np.dtype[Any]:
+    """`Annotated[list[Item], n]` is a row of n items within the record."""
+    hints = get_type_hints(source, include_extras=True)
+    return np.dtype([(name, *_field(hint)) for name, hint in hints.items()], align=True)
+
+
+def _field(hint: Any) -> tuple[Any, ...]:
+    if get_origin(hint) is not Annotated:
+        return ({int: "i8", float: "f8"}.get(hint) or record_type(hint),)
+    base, detail = get_args(hint)
+    if isinstance(detail, str):
+        return (detail,)
+    return _field(get_args(base)[0])[0], (detail,)
