@@ -15,7 +15,7 @@ from harness.workload.durations import GIVEN, Timing
 from harness.workload.program import NONE, Op
 from harness.workload.schedule import Labels, Schedule
 from harness.workload.script import Script
-from harness.workload.spans import Span
+from harness.workload.spans import Phase, Span
 from harness.workload.turns import most_turns, write_turns
 
 
@@ -71,6 +71,7 @@ def build_schedule(script: Script, setup: Setup, *, own_times: bool = True) -> S
         stop_s=script.stop_s,
         sample_times_s=script.sample_times_s,
         labels=Labels(tasks["span"].astype(np.int32), tasks["turn"].copy(), *labels),
+        measured_from_s=script.window_s(Phase.MEASURED)[0],
         callers=profile.callers,
         cpus=math.ceil(setup.cores),
         pin_cpus=profile.uses_cpu,

@@ -87,6 +87,7 @@ class Schedule:
     stop_s: float
     sample_times_s: Floats  # When to sample the timeline.
     labels: Labels
+    measured_from_s: float = 0.0  # The end of any warm-up.
     callers: int = 200
     cpus: int = 1
     pin_cpus: bool = False  # There are CPU steps, so the run keeps to `cpus` cores.

@@ -7,39 +7,40 @@ from typing import ClassVar
 
 import numpy as np
 
-from harness.engines.base import Engine, Watch
+from harness.engines.base import Refusal, Watch
 from harness.engines.codes import Outcome
 from harness.engines.http.fleet import Fleet, Target, locust_facts
 from harness.engines.http.plans import sharing_refusal
 from harness.engines.http.samples import Samples
-from harness.engines.records import Records, Timeline
-from harness.spec.pool import PoolSpec
+from harness.engines.records import Records
+from harness.engines.scheduled import ScheduledEngine
 from harness.spec.profile import Profile
+from harness.spec.setup import Setup
 from harness.workload.schedule import Schedule
+from harness.workload.script import Script
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExternalEngine(Engine):
+class ExternalEngine(ScheduledEngine):
     """Its fleet plays one run at a time, and has to be open."""
 
     target: Target
     fleet: Fleet = field(repr=False)
 
     name: ClassVar[str] = "http"
+    own_times: ClassVar[bool] = False
 
     def prepare(self) -> dict[str, str]:
         return locust_facts()
 
-    def refusal(self, pool: PoolSpec, profile: Profile | None) -> str | None:
-        assert profile is not None
+    def refusal(self, setup: Setup, script: Script) -> Refusal | None:
+        profile = script.profile
         if keys := [*timed_events(profile), *_unseen_limits(profile)]:
-            return (
-                f"a client can neither cause nor see {', '.join(keys)}. Leave that out of the "
-                "profile, or use `check --engine http`."
-            )
-        return sharing_refusal(profile, self.fleet.layout.shares)
+            problem = f"a client can neither cause nor see {', '.join(keys)}"
+            return Refusal(problem, fix="Leave that out of the profile, or use `check`.")
+        return sharing_refusal(profile, self.fleet.layout.shares) or super().refusal(setup, script)
 
-    def play(self, pool: PoolSpec, schedule: Schedule, watch: Watch) -> Records:
+    def record(self, setup: Setup, schedule: Schedule, watch: Watch) -> Records:
         fleet = self.fleet
         if not fleet.arm(self.target, schedule, watch):
             fleet.notify(f"{self.target.origin.authority} is not taking connections.")
@@ -53,7 +54,7 @@ class ExternalEngine(Engine):
 def timed_events(profile: Profile) -> Iterator[str]:
     """The keys that make something happen to the service at a given time."""
     yield from (f"`{key}`" for key in ("outage", "shutdown") if getattr(profile, key))
-    if any(stage.slower != 1 for stage in profile.arrivals):
+    if any(stage.slower != 1 for stage in profile.stages):
         yield "`slower`"
 
 
@@ -64,6 +65,7 @@ def _unseen_limits(profile: Profile) -> Iterator[str]:
         "slo.memory": slo.memory,
         "slo.caller_ran": slo.caller_ran or None,
         "slo.caller_blocked": slo.caller_blocked,
+        **{f"{name}.slo": spawn.slo for name, spawn in profile.background.items()},
     }
     return (f"`{key}`" for key, limit in limits.items() if limit is not None)
 
@@ -75,8 +77,6 @@ def _other_statuses(samples: Samples) -> str:
 
 
 def _records(schedule: Schedule, samples: Samples) -> Records:
-    """What goes on inside the service is unknown, and so NaN."""
-    unknown = np.full(2, math.nan)
     return Records(
         due_s=samples.due_s,
         submitted_s=samples.submitted_s,
@@ -84,14 +84,9 @@ def _records(schedule: Schedule, samples: Samples) -> Records:
         ended_s=samples.ended_s,
         outcome=samples.outcome,
         rejected=samples.outcome == Outcome.ABORTED,
-        timeline=Timeline(np.array([0.0, samples.stopped_s]), unknown, unknown, unknown, unknown),
+        lag_s=samples.lag_s,
         stop=samples.stop,
         stopped_s=samples.stopped_s,
-        peak_threads=math.nan,  # type: ignore[arg-type]
-        peak_queue=math.nan,  # type: ignore[arg-type]
-        peak_memory_bytes=math.nan,
-        resource_wait_s=np.empty(0),
-        blocked=np.zeros(1),
-        lag_s=samples.lag_s,
+        inside=None,
         extras=samples.counts(),
     )

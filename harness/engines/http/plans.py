@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.engines.base import Caps
+from harness.engines.base import Caps, Refusal
 from harness.engines.driver import job_frames
 from harness.engines.python.plan import Plan
 from harness.engines.wire import pack, unpack
@@ -17,12 +17,8 @@ _MOST_WARM_CONNECTIONS = 256
 _WARM_WINDOW_S = 0.05
 
 
-def external_pool(name: str) -> PoolSpec:
-    return PoolSpec(0, None, None, executor="external", preset=name)
-
-
 def as_plan(pool: PoolSpec, schedule: Schedule, caps: Caps) -> Plan:
-    return Plan.from_message(unpack(pack(job_frames(pool, schedule, caps))))
+    return Plan.from_message(unpack(pack(job_frames([pool], schedule, caps))))
 
 
 def share_rows(schedule: Schedule, index: int, shares: int) -> NDArray[np.intp]:
@@ -39,16 +35,17 @@ def client_plan(schedule: Schedule, index: int = 0, shares: int = 1) -> bytes:
         due_s=due_s,
         backoff_s=schedule.backoff_s[rows[: len(rows) - len(due_s)]],
         first_op=np.zeros(len(rows) + 1, np.int32),
-        **{name: getattr(schedule, name)[:0] for name in ("op_code", "op_arg", "op_s")},
+        **{name: getattr(schedule, name)[:0] for name in ("pool_of", "op_code", "op_arg", "op_s")},
     )
-    return pack([*job_frames(external_pool(""), share, Caps()), ("warm", _busiest(share))])
+    return pack([*job_frames([], share, Caps()), ("warm", _busiest(share))])
 
 
-def sharing_refusal(profile: Profile, shares: int) -> str | None:
-    if shares > 1 and any(stage.delay is not None for stage in profile.arrivals):
-        return (
-            "a batch with `delay` waits for all its tasks, so workers cannot share it. "
-            "Use one process, or `every`."
+def sharing_refusal(profile: Profile, shares: int) -> Refusal | None:
+    if shares > 1 and any(stage.loops or stage.periodic for stage in profile.stages):
+        return Refusal(
+            "workers cannot share `users`, `periodic` or a batch with `delay`, since each of "
+            "their tasks waits for another",
+            fix="Use one process, or a `rate`.",
         )
     return None
 

@@ -1,7 +1,7 @@
 """Joins what the client saw of a run to what the pool recorded."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,33 +12,27 @@ from harness.engines.http.samples import Samples
 from harness.engines.records import Records
 from harness.engines.wire import Message
 from harness.errors import RunError
-from harness.workload.schedule import Floats, Schedule
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class ServedRecords(Records):
-    """A job's `ended_s` is when its client had the response, so latency is the client's."""
-
-    pool_ended_s: Floats
+from harness.workload.schedule import Schedule
 
 
 def join_views(
     schedule: Schedule, samples: Samples, served: Message, foreign_cpu_share: float
-) -> ServedRecords:
+) -> Records:
+    """A job's `ended_s` is when its client had the response, so latency is the client's."""
     # Lag then runs up to the pool's door: a slow server is as much our fault as a slow generator.
     due_s = np.fmin(samples.due_s, served["due_s"])
     pool = to_records(served | {"due_s": due_s}, schedule, foreign_cpu_share)
     _reconcile(samples, pool)
-    ended_s = np.where(np.isnan(pool.ended_s), np.nan, np.fmax(pool.ended_s, samples.ended_s))
-    stopped_s = float(np.fmax.reduce(ended_s, initial=pool.stopped_s))
-    seen = replace(
+    passed_over = samples.outcome == Outcome.DISCARDED  # Periodic jobs, which were never sent.
+    unended = np.isnan(pool.ended_s) & ~passed_over
+    ended_s = np.where(unended, np.nan, np.fmax(pool.ended_s, samples.ended_s))
+    return replace(
         pool,
         ended_s=ended_s,
-        stopped_s=stopped_s,
-        timeline=replace(pool.timeline, time_s=np.append(pool.timeline.time_s[:-1], stopped_s)),
+        outcome=np.where(passed_over, samples.outcome, pool.outcome),
+        stopped_s=float(np.fmax.reduce(ended_s, initial=pool.stopped_s)),
         extras=samples.counts() | _pool_view(schedule, pool),
     )
-    return ServedRecords(**vars(seen), pool_ended_s=pool.ended_s)
 
 
 def _reconcile(samples: Samples, pool: Records) -> None:
@@ -58,9 +52,7 @@ def _reconcile(samples: Samples, pool: Records) -> None:
 def _pool_view(schedule: Schedule, pool: Records) -> dict[str, float]:
     requests = slice(schedule.tasks * schedule.attempts)
     counts = np.bincount(pool.outcome[requests], minlength=len(Outcome))
-    measured = np.ones(schedule.tasks, np.bool_)
-    for stage in schedule.stages:
-        measured[stage.rows] = not stage.warmup
+    measured = pool.due_s[: schedule.tasks] >= schedule.measured_from_s
     timed = np.tile(measured, schedule.attempts) & (pool.outcome[requests] == Outcome.COMPLETED)
     latency_ms = (pool.ended_s - pool.submitted_s)[requests][timed] * 1000
     view: dict[str, float] = {

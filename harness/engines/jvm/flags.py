@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from harness.engines.base import Caps
+from harness.engines.codes import Stop
 from harness.spec.pool import PoolSpec
 from harness.workload.schedule import Schedule
 
@@ -13,7 +15,8 @@ _OTHER_HEAP = re.compile(r"-Xm[sn]|-XX:(Initial|Min)(Heap|RAM)|-XX:(Max)?New(Siz
 
 _DRIVER_BYTES = 12 * _MIB  # Its classes' objects, and its reserve for sending the records.
 _RECORD_BYTES_PER_JOB = 56
-_OP_BYTES = 13
+_BATCH_BYTES = 64
+_OP_BYTES = 17
 _YOUNG_BYTES = 16 * _MIB  # Small, so that a pause has little to copy.
 _FIRST_HEAP_BYTES = 96 * _MIB
 _SLOT_BYTES = 4  # Of an array queue.
@@ -44,36 +47,50 @@ def launch_flags(options: Sequence[str]) -> list[str]:
 
 
 def run_flags(
-    options: Sequence[str], pool: PoolSpec, schedule: Schedule, cap_bytes: int, heap_bytes: int
+    options: Sequence[str],
+    pools: Sequence[PoolSpec],
+    schedule: Schedule,
+    caps: Caps,
+    heap_bytes: int,
 ) -> list[str]:
     """`heap_bytes` is the largest heap that the JVM has under the options alone."""
-    flags = launch_flags(options) + _heap_flags(options, pool, schedule, cap_bytes, heap_bytes)
+    flags = launch_flags(options) + _heap_flags(options, pools, schedule, caps, heap_bytes)
     if schedule.pin_cpus:
         flags.insert(0, f"-XX:ActiveProcessorCount={schedule.cpus}")
-    if pool.executor == "virtual":  # See Carrier.java.
+    if any(pool.executor == "virtual" for pool in pools):  # See Carrier.java.
         packages = ("java.lang", "jdk.internal.vm")
         flags += [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in packages]
     return flags
 
 
-def array_queue_bytes(pool: PoolSpec) -> int:
-    return (pool.queue or 0) * _SLOT_BYTES if pool.queue_kind == "array" else 0
+def array_queue_bytes(pools: Sequence[PoolSpec]) -> int:
+    return sum(pool.queue or 0 for pool in pools if pool.queue_kind == "array") * _SLOT_BYTES
 
 
 def _heap_flags(
-    options: Sequence[str], pool: PoolSpec, schedule: Schedule, cap_bytes: int, heap_bytes: int
+    options: Sequence[str],
+    pools: Sequence[PoolSpec],
+    schedule: Schedule,
+    caps: Caps,
+    heap_bytes: int,
 ) -> list[str]:
     own_bytes = (
         _DRIVER_BYTES
         + schedule.jobs * _RECORD_BYTES_PER_JOB
         + len(schedule.op_code) * _OP_BYTES
-        + array_queue_bytes(pool)
+        + len(schedule.batch_size) * _BATCH_BYTES
+        + len(schedule.sample_times_s) * 8 * (3 + 3 * len(pools))
+        + array_queue_bytes(pools)
     )
+    ceiling_bytes, why = caps.memory_ceiling(schedule.memory_limit_bytes)
+    is_limit = why == Stop.OUT_OF_MEMORY
     # Under a limit the driver fills the surplus. A collector needs room beyond the cap.
-    most_bytes = own_bytes + (schedule.memory_limit_bytes or cap_bytes * 5 // 4 + 2 * _YOUNG_BYTES)
-    if _has(_LARGEST_HEAP, options) and not 0 < schedule.memory_limit_bytes < heap_bytes:
+    most_bytes = (
+        own_bytes + ceiling_bytes + (0 if is_limit else ceiling_bytes // 4 + 2 * _YOUNG_BYTES)
+    )
+    if _has(_LARGEST_HEAP, options) and not (is_limit and ceiling_bytes < heap_bytes):
         return ["-Dpoolproof.usersHeap=true"]
-    if _has(_OTHER_HEAP, options) and not schedule.memory_limit_bytes:
+    if _has(_OTHER_HEAP, options) and not is_limit:
         return [] if heap_bytes >= most_bytes else [_size("-Xmx", most_bytes)]
     flags = [
         _size("-Xmx", most_bytes),

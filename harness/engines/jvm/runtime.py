@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from harness.engines.base import Caps, Watch
-from harness.engines.driver import play_in_driver
+from harness.engines.driver import Launch, play_in_driver
 from harness.engines.jvm.cache import cache_folder, digest, made_once
 from harness.engines.jvm.flags import launch_flags
 from harness.engines.jvm.jdk import (
@@ -23,7 +23,9 @@ from harness.engines.jvm.jdk import (
 from harness.engines.wire import read_message
 from harness.errors import InputError
 from harness.spec.pool import parse_pool
-from harness.workload.build import probe_schedule
+from harness.spec.setup import Setup
+from harness.workload.build import build_schedule
+from harness.workload.script import probe_script, without_units
 
 _SOURCES = Path(__file__).parent / "java"
 _MAIN = "poolproof.Main"
@@ -112,8 +114,9 @@ def _archive(java: Path, jar: Path, archive: Path) -> None:
     """Archives the classes that a small run loads. Leaves an empty file if this JVM cannot."""
     loaded = archive.with_name("loaded.txt")
     command = _command(java, jar, launch_flags((f"-XX:DumpLoadedClassList={loaded}",)))
-    pool, schedule = parse_pool("1/2/1"), probe_schedule(4)
-    play_in_driver(command, pool, schedule, Caps(), Watch(), without_inherited_options())
+    setup = without_units(Setup.of(parse_pool("1/2/1")))
+    launch = Launch(command, without_inherited_options())
+    play_in_driver(launch, setup.specs, build_schedule(probe_script(4), setup), Caps(), Watch())
     dump = [f"-XX:SharedClassListFile={loaded}", f"-XX:SharedArchiveFile={archive}"]
     if run_tool([java, "-Xshare:dump", "-XX:-UsePerfData", *dump, "-cp", jar]).returncode:
         archive.unlink(missing_ok=True)

@@ -3,14 +3,14 @@
 import math
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 
 class _Waiter:
-    __slots__ = ("endless", "gate", "since_s")
+    __slots__ = ("endless", "gate")
 
-    def __init__(self, since_s: float, endless: bool) -> None:
-        self.since_s, self.endless = since_s, endless
+    def __init__(self, endless: bool) -> None:
+        self.endless = endless
         self.gate = threading.Lock()
         self.gate.acquire()
 
@@ -29,13 +29,10 @@ class Subtasks:
 class Blocking:
     """Whoever wakes a job also stops counting it, so that a job about to wake is never `stuck`."""
 
-    def __init__(self, resource_size: Sequence[int], clock: Callable[[], float]) -> None:
-        self._clock = clock
+    def __init__(self, resource_size: Sequence[int]) -> None:
         self.lock = threading.Lock()  # Guards all below, and every Subtasks.
         self._free = list(resource_size)
         self._lines: list[deque[_Waiter]] = [deque() for _ in resource_size]
-        self._waited_s = [0.0 for _ in resource_size]
-        self._joining = 0
         self.stuck = 0  # Jobs that wait with no time-out.
 
     def acquire(self, resource: int, timeout_s: float) -> bool:
@@ -43,7 +40,7 @@ class Blocking:
             if self._free[resource]:
                 self._free[resource] -= 1
                 return True
-            waiter = _Waiter(self._clock(), timeout_s == math.inf)
+            waiter = _Waiter(timeout_s == math.inf)
             self._lines[resource].append(waiter)
             self.stuck += waiter.endless
         if waiter.gate.acquire(timeout=-1 if timeout_s > threading.TIMEOUT_MAX else timeout_s):
@@ -65,7 +62,6 @@ class Blocking:
 
     def _leave_line(self, resource: int, waiter: _Waiter) -> None:
         self._lines[resource].remove(waiter)
-        self._waited_s[resource] += self._clock() - waiter.since_s
         self.stuck -= waiter.endless
 
     def subtask_spawned(self, subtasks: Subtasks) -> None:
@@ -77,7 +73,6 @@ class Blocking:
             subtasks.left -= 1
             subtasks.all_completed &= completed
             if not subtasks.left and subtasks.waiter:
-                self._joining -= 1
                 self.stuck -= 1
                 subtasks.waiter.gate.release()
 
@@ -85,19 +80,7 @@ class Blocking:
         with self.lock:
             if not subtasks.left:
                 return subtasks.all_completed
-            waiter = subtasks.waiter = _Waiter(self._clock(), endless=True)
-            self._joining += 1
+            waiter = subtasks.waiter = _Waiter(endless=True)
             self.stuck += 1
         waiter.gate.acquire()
         return subtasks.all_completed
-
-    def blocked(self) -> list[int]:
-        """On each resource, and last, in a JOIN. Call with the lock held."""
-        return [*map(len, self._lines), self._joining]
-
-    def resource_wait_s(self, now_s: float) -> list[float]:
-        """Waits still going on are included. Call with the lock held."""
-        return [
-            waited_s + sum(now_s - waiter.since_s for waiter in line)
-            for waited_s, line in zip(self._waited_s, self._lines, strict=True)
-        ]

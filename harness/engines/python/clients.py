@@ -1,11 +1,18 @@
-"""What falls due, and when: timed arrivals, retries and batches. For the dispatcher's thread."""
+"""What falls due, and when: timed arrivals, retries and loops. For the dispatcher's thread."""
 
 import math
 from heapq import heappop, heappush
 
 from harness.engines.codes import Outcome
 from harness.engines.python.ledger import Ledger
-from harness.engines.python.plan import Plan
+from harness.engines.python.plan import NO_ROW, Plan
+
+
+class _Turn:
+    __slots__ = ("any_completed", "over_s", "unsettled")
+
+    def __init__(self, size: int, over_s: float) -> None:
+        self.unsettled, self.over_s, self.any_completed = size, over_s, False
 
 
 class Clients:
@@ -17,8 +24,8 @@ class Clients:
         self._timed_row = -1
         self._watched: set[int] = set()  # Attempts that are not over, and whose end matters.
         self._deadlines: list[tuple[float, int]] = []  # A heap.
-        self._unsettled = list(plan.batch_size)
-        self._last_settled_s = [0.0] * len(plan.batch_size)
+        self._turns: dict[int, _Turn] = {}  # The batches that are partly settled.
+        self._last_solo: dict[int, int] = {}  # The attempt that each periodic job last submitted.
         self.react = bool(self._retried_rows or plan.batch_size)
         self._add_timed()
 
@@ -31,22 +38,32 @@ class Clients:
         return bool(self._deadlines)
 
     def take(self) -> int:
-        """The row that is due first, which the caller must now submit."""
+        """The row that is due first, which the caller must now submit; or NO_ROW if it is
+        a periodic job that has to be passed over."""
         due_s, row = heappop(self._due)
         if row == self._timed_row:
             self._add_timed()
+        if self._plan.solo_of and self._overlaps(row):
+            self._ledger.ended_s[row], self._ledger.outcome[row] = due_s, Outcome.DISCARDED
+            return NO_ROW
         if self.react and (row < self._retried_rows or self._batch_of(row) >= 0):
             self._watched.add(row)
             if self._plan.timeout_s < math.inf:
                 heappush(self._deadlines, (due_s + self._plan.timeout_s, row))
         return row
 
+    def _overlaps(self, row: int) -> bool:
+        if (solo := self._plan.solo_of[row % self._tasks]) == NO_ROW:
+            return False
+        if solo in self._last_solo and math.isnan(self._ledger.ended_s[self._last_solo[solo]]):
+            return True
+        self._last_solo[solo] = row
+        return False
+
     def _add_timed(self) -> None:
         due_s, row = self._plan.due_s, self._timed_row + 1
-        while row < self._tasks and math.isnan(due_s[row]):
-            row += 1
-        self._timed_row = row if row < self._tasks else -1
-        if row < self._tasks:
+        if row < self._tasks and not math.isnan(due_s[row]):
+            self._timed_row = row
             heappush(self._due, (due_s[row], row))
 
     def expire(self, now_s: float) -> float:
@@ -76,16 +93,26 @@ class Clients:
         if not completed and row < self._retried_rows:
             self._add(row + self._tasks, over_s + self._plan.backoff_s[row])
         elif (batch := self._batch_of(row)) >= 0:
-            self._settle(batch, over_s)
+            self._settle(batch, over_s, completed)
 
-    def _settle(self, batch: int, settled_s: float) -> None:
-        plan = self._plan
-        self._unsettled[batch] -= 1
-        self._last_settled_s[batch] = max(self._last_settled_s[batch], settled_s)
-        due_s = self._last_settled_s[batch] + plan.batch_delay_s[batch]
-        if not self._unsettled[batch] and due_s < plan.batch_until_s[batch]:
-            first = plan.batch_first[batch + 1]
-            for row in range(first, first + plan.batch_size[batch + 1]):
+    def _settle(self, batch: int, settled_s: float, completed: bool) -> None:
+        plan, began_s = self._plan, self._ledger.due_s[self._plan.batch_first[batch]]
+        if (turn := self._turns.pop(batch, None)) is None:
+            turn = _Turn(plan.batch_size[batch], began_s + plan.shortest_turn_s)
+        turn.unsettled -= 1
+        turn.over_s = max(turn.over_s, settled_s)
+        turn.any_completed |= completed
+        if turn.unsettled:
+            self._turns[batch] = turn
+            return
+        least_s = 0.0 if turn.any_completed else plan.batch_refusal_s[batch]
+        due_s = max(turn.over_s, began_s + least_s) + plan.batch_delay_s[batch]
+        batch = plan.batch_next[batch]
+        while batch != NO_ROW and due_s >= plan.batch_closes_s[batch]:
+            batch = plan.batch_instead[batch]
+        if batch != NO_ROW:
+            first = plan.batch_first[batch]
+            for row in range(first, first + plan.batch_size[batch]):
                 self._add(row, due_s)
 
     def _add(self, row: int, due_s: float) -> None:

@@ -1,16 +1,18 @@
 """The thread that keeps time: it submits what is due, takes samples and sees when to stop."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable
 from queue import Empty
 from time import sleep
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from harness.engines.codes import Stop
 from harness.engines.python.clients import Clients
 from harness.engines.python.ledger import Ledger
-from harness.engines.python.plan import Plan
-from harness.engines.python.run import NO_ROW, Job, Run
+from harness.engines.python.plan import NO_ROW, Plan
+from harness.engines.python.run import Job, Run
+from harness.pool import BoundedExecutor
 
 # Memory is read whenever jobs may have added this much, so that no burst hides between samples.
 _BYTES_PER_READING = 256 * 2**10
@@ -21,15 +23,6 @@ _PARKING_S = 0.005
 _SUBMISSIONS_PER_TURN = 16
 _LONGEST_TURN_S = 400e-6  # For the workers.
 _GIL_HANDOVER_S = 10e-6
-
-
-class _Census(NamedTuple):
-    """Counts that were all true at one moment."""
-
-    waiting_jobs: int
-    busy_threads: int  # Callers included.
-    stuck_threads: int
-    held_callers: int
 
 
 class Arrivals(Protocol):
@@ -56,12 +49,12 @@ class Dispatcher:
         self._unread_bytes = 0
         self._streak = 0  # Submissions since the workers last had a turn.
         self._holding_row = NO_ROW  # The submission that took the last free caller.
-        if plan.prestart:
+        if any(pool.prestart for pool in plan.pools):
             self._prestart()
 
     def _prestart(self) -> None:
         """A hand-off finds only the threads that are already waiting, so let them get there."""
-        started = self.run.pool.prestart()
+        started = sum(pool.executor.prestart() for pool in self.run.pools if pool.plan.prestart)
         while self.run.threads_begun < started:
             sleep(_PARKING_S)
         sleep(_PARKING_S)
@@ -97,29 +90,33 @@ class Dispatcher:
         plan, run = self._plan, self.run
         if now_s >= self._next_sample_s:
             run.sample()
-            self._next_sample_s = (now_s // plan.sample_s + 1) * plan.sample_s
+            times_s, done = plan.sample_times_s, bisect_right(plan.sample_times_s, now_s)
+            self._next_sample_s = times_s[done] if done < len(times_s) else math.inf
         if now_s >= plan.stop_s:
             run.stop(Stop.TIME)
         if now_s >= self._shutdown_s:
-            run.pool.shutdown(wait=False)
+            for pool in run.pools:
+                pool.executor.shutdown(wait=False)
             self._shutdown_s = math.inf
         return min(self._next_sample_s, self._shutdown_s, plan.stop_s)
 
     def _submit(self) -> None:
         run, row = self.run, self._clients.take()
+        if row == NO_ROW:
+            return
         if self._streak == _SUBMISSIONS_PER_TURN:
-            self._let_workers_run()
+            self._let_workers_run(run.pool_of(row).executor)
         self._streak += 1
         run.submit(Job(run, row, self._new_payload(), None))
         if run.held_callers >= self._plan.callers:
             self._holding_row = row
-        while self._plan.lockstep and run.results is None and not self._at_rest(self._census()):
+        while self._plan.lockstep and run.results is None and not self._at_rest():
             sleep(_LOCKSTEP_POLL_S)
 
-    def _let_workers_run(self) -> None:
+    def _let_workers_run(self, pool: BoundedExecutor) -> None:
         """On the JVM, workers take tasks while a burst is still being submitted. Here they need
         the GIL for that, and without it a pool would reject tasks that it has room for."""
-        pool, until_s = self.run.pool, self.run.clock() + _LONGEST_TURN_S
+        until_s = self.run.clock() + _LONGEST_TURN_S
         self._streak = 0
         sleep(_GIL_HANDOVER_S)
         while pool.queued and pool.active_count < pool.pool_size and self.run.clock() < until_s:
@@ -127,7 +124,7 @@ class Dispatcher:
 
     def _new_payload(self) -> bytes:
         run, size = self.run, self._plan.payload_bytes
-        if size > self._plan.memory_cap_bytes:
+        if size > self._plan.ceiling_bytes:
             run.check_memory(wanted_bytes=size)
             return b""
         payload = b"\1" * size  # Pages of zeros would cost nothing until they were written.
@@ -164,23 +161,12 @@ class Dispatcher:
         run.report_idle = False
 
     def _deadlocked(self) -> bool:
-        census = self._census()
-        return (
-            0 < census.stuck_threads == census.busy_threads
-            and self._at_rest(census)
-            and self._census() == census
-        )
+        """The counts cannot be read at one instant, so two looks have to agree."""
+        census = _, busy_threads, stuck = self._census()
+        return 0 < stuck == busy_threads and self._at_rest() and self._census() == census
 
-    def _at_rest(self, census: _Census) -> bool:
-        """Whether no thread is about to take a job."""
-        busy_in_pool = census.busy_threads - census.held_callers
-        return not census.waiting_jobs or busy_in_pool == self.run.pool.pool_size
+    def _at_rest(self) -> bool:
+        return all(pool.at_rest for pool in self.run.pools)
 
-    def _census(self) -> _Census:
-        run = self.run
-        return _Census(
-            run.open_jobs - run.running_jobs,
-            run.running_jobs - run.nested_jobs,
-            run.blocking.stuck,
-            run.held_callers,
-        )
+    def _census(self) -> tuple[int, int, int]:
+        return self.run.open_jobs, self.run.busy_threads, self.run.blocking.stuck

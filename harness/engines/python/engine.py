@@ -1,7 +1,5 @@
 """The python engine, as the runner sees it."""
 
-import itertools
-import os
 import platform
 import sys
 import sysconfig
@@ -11,17 +9,18 @@ from typing import ClassVar
 
 import psutil
 
-from harness.engines.base import Engine, Watch
-from harness.engines.driver import cpus_refusal, play_in_driver
+from harness.engines.base import Refusal, Watch
+from harness.engines.cores import cores_refusal
+from harness.engines.driver import Launch, play_in_driver
 from harness.engines.process import IMPORT_ROOT
 from harness.engines.records import Records
-from harness.spec.pool import PoolSpec
-from harness.spec.profile import Profile
-from harness.workload.schedule import Op, Schedule
+from harness.engines.scheduled import ScheduledEngine
+from harness.spec.setup import Setup
+from harness.workload.schedule import Schedule
+from harness.workload.script import Script
 
 _START = "import sys; sys.path += sys.argv[1:]; import harness.engines.python.main as m; m.main()"
 _BUSY_JOBS_PER_S = 5_000
-_turns = itertools.count(os.getpid())  # Spreads busy runs over the cores.
 
 
 def driver_command() -> list[str]:
@@ -33,18 +32,14 @@ def driver_command() -> list[str]:
     return [python, "-I", "-S", *gil, "-c", _START, *folders]
 
 
-def _one_core_if_busy(schedule: Schedule) -> list[int] | None:
+def _one_core_if_busy(schedule: Schedule) -> int | None:
     """Without CPU steps the GIL allows one core's work anyway, and passing it between cores is
     what makes a busy run lag. Other runs are left free to move to whichever core is idle."""
-    busy = schedule.jobs >= _BUSY_JOBS_PER_S * max(schedule.duration_s, 1.0)
-    if not busy or Op.CPU in schedule.op_code or not hasattr(psutil.Process, "cpu_affinity"):
-        return None
-    cores = psutil.Process().cpu_affinity()
-    return [cores[next(_turns) % len(cores)]]
+    return 1 if schedule.jobs >= _BUSY_JOBS_PER_S * max(schedule.duration_s, 1.0) else None
 
 
 @dataclass(frozen=True)
-class PythonEngine(Engine):
+class PythonEngine(ScheduledEngine):
     name: ClassVar[str] = "python"
     cpu_per_job_s: ClassVar[float] = 140e-6
     idle_cores: ClassVar[float] = 0.004
@@ -53,13 +48,14 @@ class PythonEngine(Engine):
     def prepare(self) -> dict[str, str]:
         return {"runtime": f"{platform.python_implementation()} {platform.python_version()}"}
 
-    def refusal(self, pool: PoolSpec, profile: Profile | None) -> str | None:
-        if pool.executor not in ("thread-pool", "per-task"):
-            return f"it has no {pool.executor} executor to play {pool.label}. Use --engine jvm."
-        if pool.queue_kind == "array":
-            return "it has no array queue. Use --engine jvm."
-        return cpus_refusal(profile)
+    def refusal(self, setup: Setup, script: Script) -> Refusal | None:
+        for pool in setup.specs:
+            if pool.executor not in ("thread-pool", "per-task"):
+                return Refusal(f"it has no {pool.executor} executor to play {pool.label}", "jvm")
+            if pool.queue_kind == "array":
+                return Refusal("it has no array queue", "jvm")
+        return cores_refusal(setup, script) or super().refusal(setup, script)
 
-    def play(self, pool: PoolSpec, schedule: Schedule, watch: Watch) -> Records:
-        cores = _one_core_if_busy(schedule)
-        return play_in_driver(driver_command(), pool, schedule, self.caps, watch, cores=cores)
+    def record(self, setup: Setup, schedule: Schedule, watch: Watch) -> Records:
+        launch = Launch(driver_command(), cores=_one_core_if_busy(schedule))
+        return play_in_driver(launch, setup.specs, schedule, self.caps, watch)

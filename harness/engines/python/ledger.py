@@ -23,7 +23,7 @@ class Ledger:
         self.outcome = array("B", [0]) * jobs
         self.rejected = array("B", [0]) * jobs
         self.held_s = array("f", [0]) * jobs
-        self.overrun_s = array("f", [0]) * jobs
+        self.op_ended_s = array("f", [math.nan]) * len(plan.op_code)
 
     def close(self) -> dict[str, Any]:
         """Takes the arrays away in one step, with no copy. Later writes go nowhere."""

@@ -8,7 +8,7 @@ import pytest
 
 from harness.engines.base import Watch, engine_class
 
-pytest.register_assert_rewrite("tests.engines.conformance.invariants")
+pytest.register_assert_rewrite(*(f"tests.engines.conformance.{n}" for n in ("invariants", "jobs")))
 
 from tests.engines.conformance.cases import Case, Played  # noqa: E402
 from tests.engines.conformance.invariants import check_invariants  # noqa: E402
@@ -46,12 +46,11 @@ class Player:
         self._starting.acquire()
         try:
             prepare(name)
-            engine, schedule = engine_class(name)(caps=case.caps), case.schedule()
-            assert engine.refusal(case.pool, case.profile) is None
-            records = engine.play(case.pool, schedule, Watch(self._cancelled, give_way))
+            engine = engine_class(name)(caps=case.caps)
+            assert engine.refusal(case.setup, case.script) is None
+            return case.play(engine, Watch(self._cancelled, give_way))
         finally:
             give_way()
-        return Played(**vars(records), case=case, schedule=schedule)
 
     def close(self) -> None:
         self._cancelled.set()
@@ -74,5 +73,5 @@ def player(request):
 def run(request, player) -> Played:
     name, case = request.param
     played = player.result(name, case)
-    check_invariants(played, real=engine_class(name).real)
+    check_invariants(played)
     return played

@@ -1,100 +1,81 @@
-"""What holds for the records of every run, on every engine."""
+"""What holds for the tasks and totals of every run, on every engine."""
 
 import numpy as np
+import pytest
 
 from harness.engines.codes import Outcome, Stop
-from harness.workload.schedule import Op
+from harness.engines.tasks import part_count
 from tests.engines.conformance.cases import SLACK_S, Played, at_least
+from tests.engines.conformance.jobs import check_records
 
 
-def check_invariants(run: Played, real: bool) -> None:
-    _check_shapes(run, real)
-    _check_times_fit_outcomes(run)
-    _check_order_of_times(run)
-    _check_policy(run)
+def check_invariants(run: Played) -> None:
+    _check_tasks(run)
+    _check_totals(run)
     _check_stop(run)
     _check_timeline(run)
+    if run.records:
+        check_records(run)
 
 
-def _has(run: Played, *outcomes: Outcome):
-    return np.isin(run.outcome, outcomes)
+def _check_tasks(run: Played) -> None:
+    tasks = run.every
+    completed = tasks.where(tasks.outcome == Outcome.COMPLETED)
+    assert (tasks.latency_ms >= 0).all()
+    assert (completed.wait_ms >= 0).all()
+    assert (completed.wait_ms <= completed.latency_ms).all()
+    assert at_least(run.stopped_s, completed.due_s + completed.latency_ms / 1000)
+    assert completed.caller_ran.sum() == tasks.caller_ran.sum()
+    if len(completed):
+        assert completed.spent_ms.shape[1] == part_count(run.case.setup)
+        assert (completed.spent_ms >= -0.01).all()
+        assert completed.spent_ms.sum(axis=1) == pytest.approx(completed.latency_ms, abs=0.1)
 
 
-def _check_shapes(run: Played, real: bool) -> None:
-    per_job = [run.due_s, run.submitted_s, run.started_s, run.ended_s, run.outcome, run.rejected]
-    if real:
-        per_job += [run.lag_s, run.overrun_s]
-        assert (run.lag_s >= 0).all()
-        assert (run.overrun_s >= -SLACK_S).all()
-    assert {each.shape for each in per_job} == {(run.schedule.jobs,)}
-    assert (run.outcome.dtype, run.rejected.dtype) == (np.uint8, np.bool_)
-    assert len(run.resource_wait_s) == len(run.blocked) - 1 == len(run.schedule.resource_size)
-    assert (run.resource_wait_s >= 0).all()
-    assert 0 <= run.foreign_cpu_share <= 1
-
-
-def _check_times_fit_outcomes(run: Played) -> None:
-    due, submitted, started, ended = (
-        ~np.isnan(each) for each in (run.due_s, run.submitted_s, run.started_s, run.ended_s)
-    )
-    ran = _has(run, Outcome.COMPLETED, Outcome.FAILED)
-    dropped = _has(run, Outcome.ABORTED, Outcome.DISCARDED)
-    assert (submitted == ~_has(run, Outcome.NOT_SUBMITTED)).all()
-    assert (ended == (ran | dropped)).all()
-    assert due[submitted].all()
-    assert started[ran].all()
-    assert not started[dropped | ~submitted].any()
-
-
-def _check_order_of_times(run: Played) -> None:
-    schedule = run.schedule
-    timed = np.flatnonzero(~np.isnan(schedule.due_s))
-    assert (run.due_s[timed] == schedule.due_s[timed]).all()
-    assert not (np.diff(run.submitted_s[timed]) < 0).any()
-    # A comparison with NaN is false, so these pass over what never happened.
-    assert not (run.submitted_s < run.due_s - 1e-6).any()
-    assert not (run.started_s < run.submitted_s).any()
-    assert not (run.ended_s < np.fmax(run.submitted_s, run.started_s)).any()
-    for times_s in (run.submitted_s, run.started_s, run.ended_s):
-        assert not (times_s > run.stopped_s).any()
-    completed = _has(run, Outcome.COMPLETED)
-    assert at_least(run.ran_s[completed], schedule.seconds_of(Op.WAIT)[completed])
-
-
-def _check_policy(run: Played) -> None:
-    policy = run.case.pool.policy
-    aborted, discarded = _has(run, Outcome.ABORTED), _has(run, Outcome.DISCARDED)
-    assert not run.rejected[_has(run, Outcome.NOT_SUBMITTED)].any()
-    assert not (discarded if policy == "abort" else aborted).any()
-    assert run.rejected[aborted].all()
-    if policy != "discard-oldest":
-        assert run.rejected[discarded].all()
-    if run.stop == Stop.DONE and policy in ("abort", "discard"):
-        assert (run.rejected == (aborted | discarded)).all()
+def _check_totals(run: Played) -> None:
+    setup, attempts = run.case.setup, run.attempts
+    assert (len(run.pools), len(run.resources)) == (len(setup.pools), len(setup.resources))
+    for pool in run.pools:
+        assert 0 <= pool.rejected_while_idle <= pool.rejected <= pool.submitted
+        assert pool.started <= pool.submitted
+        assert 0 <= pool.longest_wait_s <= pool.waited_s + 1e-9
+        assert 0 <= pool.busy_s <= pool.peak_threads * run.stopped_s + SLACK_S
+    for resource, (_, size) in zip(run.resources, setup.resources, strict=True):
+        assert resource.timeouts <= resource.requests
+        assert 0 <= resource.longest_wait_s <= resource.waited_s + 1e-9
+        assert -SLACK_S <= resource.held_s <= size * run.stopped_s * 1.2 + SLACK_S
+    assert max(attempts.rejected, attempts.completed) <= attempts.submitted
+    assert attempts.submitted <= sum(pool.submitted for pool in run.pools)
+    assert 0 <= attempts.useful_s <= attempts.held_s + 1e-6
+    assert run.callers.most_at_once <= run.case.script.profile.callers
 
 
 def _check_stop(run: Played) -> None:
-    unfinished = _has(run, Outcome.UNFINISHED)
-    assert run.blocked.sum() <= unfinished.sum()
+    assert np.isnan(run.stuck_s) == (run.stop != Stop.DEADLOCK)
     if run.stop == Stop.DONE:
-        assert not unfinished.any()
-        assert (np.isnan(run.due_s) == _has(run, Outcome.NOT_SUBMITTED)).all()
+        assert not np.isin(run.every.outcome, (Outcome.UNFINISHED, Outcome.ABANDONED)).any()
+        assert not sum(run.blocked)
     elif run.stop == Stop.TIME:
-        assert at_least(run.stopped_s, run.schedule.stop_s)
+        assert at_least(run.stopped_s, run.case.script.stop_s)
     elif run.stop == Stop.DEADLOCK:
-        assert run.blocked.sum() > 0
+        assert sum(run.blocked) > 0
+        assert run.stuck_s <= run.stopped_s
 
 
 def _check_timeline(run: Played) -> None:
-    timeline, pool = run.timeline, run.case.pool
-    assert len({len(column) for column in vars(timeline).values()}) == 1
-    assert timeline.time_s[0] >= 0
+    timeline, samples = run.timeline, len(run.timeline.time_s)
+    assert {column.shape[-1] for column in vars(timeline).values()} == {samples}
+    assert (timeline.time_s[:-1] == run.case.script.sample_times_s[: samples - 1]).all()
     assert (np.diff(timeline.time_s) >= 0).all()
     assert abs(timeline.time_s[-1] - run.stopped_s) <= SLACK_S
-    assert len(timeline.time_s) <= run.stopped_s / run.schedule.sample_s + 3
-    assert 0 <= timeline.active.min() <= timeline.active.max() <= run.peak_threads
-    assert timeline.threads.max() <= run.peak_threads <= run.case.caps.threads
-    assert 0 <= timeline.queued.min() <= timeline.queued.max() <= run.peak_queue
+    assert (np.diff(timeline.rejected) >= 0).all()
+    assert timeline.blocked.min() >= 0
+    assert timeline.blocked[-1] == sum(run.blocked[:-1])
     assert timeline.memory_bytes.max() <= run.peak_memory_bytes
-    assert pool.max is None or run.peak_threads <= pool.max
-    assert pool.queue is None or run.peak_queue <= pool.queue
+    for at, (pool, spec) in enumerate(zip(run.pools, run.case.setup.specs, strict=True)):
+        assert 0 <= timeline.active[at].min() <= timeline.active[at].max() <= pool.peak_threads
+        assert timeline.threads[at].max() <= pool.peak_threads
+        assert spec.executor == "virtual" or pool.peak_threads <= run.case.caps.threads
+        assert 0 <= timeline.queued[at].min() <= timeline.queued[at].max() <= pool.peak_queue
+        assert spec.max is None or pool.peak_threads <= spec.max
+        assert spec.queue is None or pool.peak_queue <= spec.queue

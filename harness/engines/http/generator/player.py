@@ -20,7 +20,7 @@ from harness.engines.http.sockets import allow_many_sockets
 from harness.engines.http.target import Origin
 from harness.engines.python.clients import Clients
 from harness.engines.python.ledger import Ledger
-from harness.engines.python.plan import Plan
+from harness.engines.python.plan import NO_ROW, Plan
 from harness.engines.wire import unpack
 from harness.errors import RunError
 
@@ -91,7 +91,8 @@ class Player:
             for _ in range(_SENDS_PER_TURN):
                 if clients.next_due_s() > now_s:
                     break
-                self._in_flight.add(gevent.spawn_raw(self._attempt, clients.take()))
+                if (row := clients.take()) != NO_ROW:
+                    self._in_flight.add(gevent.spawn_raw(self._attempt, row))
             due_s = clients.next_due_s()
             if due_s == math.inf and not self._in_flight and not clients.await_time_out:
                 return Stop.DONE

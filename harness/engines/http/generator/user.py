@@ -13,7 +13,9 @@ from harness.engines.http.plans import client_plan, sharing_refusal
 from harness.engines.http.target import REJECTED, Request, parse_url
 from harness.errors import InputError, PoolproofError
 from harness.spec.loading import ProfileLike, load_profile
-from harness.workload.build import build_schedule
+from harness.spec.setup import Setup
+from harness.workload.build import build_schedule, oversize
+from harness.workload.script import write_script
 
 
 class OpenArrivalUser(User):
@@ -60,10 +62,16 @@ class OpenArrivalUser(User):
         if not hasattr(self, "profile"):
             raise InputError(f"{type(self).__name__} has no `profile`. Set it to a profile's file.")
         profile, (index, shares) = load_profile(self.profile), self._share()
-        if why := sharing_refusal(profile, shares):
-            raise InputError(why)
+        script, setup = (
+            write_script(profile, self.seed, load=self.load),
+            Setup((), target=self.host),
+        )
+        if refusal := sharing_refusal(profile, shares):
+            raise InputError(f"{refusal.problem}. {refusal.fix}")
+        if problem := oversize(script, setup, own_times=False):
+            raise InputError(f"{problem}. Shorten the stages.")
         origin, base = parse_url(self.host or "")
-        schedule = build_schedule(profile, self.seed, load=self.load)
+        schedule = build_schedule(script, setup, own_times=False)
         tasks = range(index, schedule.tasks, shares)
 
         def request_for(row: int) -> Outgoing:

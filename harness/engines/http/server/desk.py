@@ -8,8 +8,7 @@ from typing import NamedTuple
 from harness.engines.codes import Outcome
 from harness.engines.python.dispatcher import Dispatcher
 from harness.engines.python.ledger import Ledger
-from harness.engines.python.plan import Plan
-from harness.engines.python.run import NO_ROW
+from harness.engines.python.plan import NO_ROW, Plan
 
 
 class Ending(NamedTuple):
@@ -24,7 +23,7 @@ class Desk:
 
     def __init__(self, plan: Plan, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop
-        self._caller_runs = plan.policy == "caller-runs"
+        self._caller_runs = plan.pools[0].policy == "caller-runs"
         self._arrived: deque[int] = deque()
         self._taken = 0
         self._expected = math.inf

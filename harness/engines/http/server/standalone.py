@@ -18,12 +18,13 @@ from harness.engines.http.server.front import Front, response_to
 from harness.engines.http.server.metrics import Metrics
 from harness.engines.http.target import Origin
 from harness.engines.python.plan import Plan
-from harness.errors import RunError
+from harness.errors import InputError, RunError
 from harness.spec.arrivals import Stage
 from harness.spec.pool import PoolSpec
 from harness.spec.profile import Profile, Trace
 from harness.workload.build import build_schedule
 from harness.workload.demand import task_demand
+from harness.workload.script import write_script
 
 MOST_OPEN_TASKS = 20_000
 GRACE_S = 5.0
@@ -51,7 +52,8 @@ class Server:
         self._front = Front()
         self._desk = Desk(plan, self._front.loop)
         self._run = self._desk.dispatcher.run
-        self._metrics = Metrics(self._run.pool)
+        self._pool = self._run.pools[0].executor
+        self._metrics = Metrics(self._pool)
         self._dispatching = threading.Thread(target=self._desk.dispatcher.play, daemon=True)
         self._dispatching.start()
         try:
@@ -77,7 +79,7 @@ class Server:
         self._front.call(self._drain())
         self._run.stop(Stop.DONE)
         self._dispatching.join()
-        self._run.pool.shutdown_now()
+        self._pool.shutdown_now()
         self._front.close()
 
     async def _drain(self) -> None:
@@ -127,6 +129,16 @@ async def _read_body(request: web.BaseRequest) -> web.Response | None:
 
 
 def _endless_plan(pool: PoolSpec, profile: Profile, caps: Caps, seed: int) -> Plan:
+    unservable = {
+        "several `pools`": len(profile.pools) > 1,
+        "a kind with `arrivals` of its own": any(kind.arrivals for kind in profile.kinds),
+        "work that nobody waits for": profile.background,  # It would outlast its request's row.
+    }
+    if what := next((what for what, found in unservable.items() if found), None):
+        raise InputError(
+            f"{profile.source.argument}: `serve` cannot play {what}. Leave that out of the "
+            "profile, or use `check`."
+        )
     tasks = min(MOST_OPEN_TASKS, int(_MOST_STEPS / max(task_demand(profile).steps, 1)))
     drawn = profile.model_copy(update={"client": None})
     if trace := profile.source.trace:
@@ -134,5 +146,5 @@ def _endless_plan(pool: PoolSpec, profile: Profile, caps: Caps, seed: int) -> Pl
         drawn = drawn.with_source(replace(profile.source, trace=Trace(np.zeros(tasks), service_s)))
     else:
         drawn = drawn.model_copy(update={"arrivals": [Stage(burst=tasks)]})
-    plan = as_plan(pool, build_schedule(drawn, seed), caps)
-    return replace(plan, stop_s=math.inf, sample_s=3600.0)  # Nobody reads its timeline.
+    plan = as_plan(pool, build_schedule(write_script(drawn, seed), drawn.setup(pool)), caps)
+    return replace(plan, stop_s=math.inf, sample_times_s=())  # Nobody reads its timeline.

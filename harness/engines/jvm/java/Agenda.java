@@ -1,8 +1,9 @@
 package poolproof;
 
+import java.util.Arrays;
 import java.util.PriorityQueue;
 
-/** What the clients submit, and when: timed tasks, retries, batches. Needs the ledger's lock. */
+/** What the clients submit, and when: timed tasks, retries, loops. Needs the ledger's lock. */
 final class Agenda {
     static final int NONE = -1;
 
@@ -21,6 +22,8 @@ final class Agenda {
     private final boolean[] awaited; // Per attempt: something follows from its being over.
     private final int[] unsettled; // Per batch.
     private final double[] lastSettledS;
+    private final boolean[] anyCompleted;
+    private final int[] lastSolo; // The attempt that each periodic job last submitted.
     private int nextTimed = -1;
     private int pending; // Submissions among the events, and time-outs that may still strike.
 
@@ -31,6 +34,13 @@ final class Agenda {
         awaited = new boolean[schedule.tasks() * schedule.attempts];
         unsettled = schedule.batchSize.clone();
         lastSettledS = new double[unsettled.length];
+        anyCompleted = new boolean[unsettled.length];
+        int solos = 0;
+        for (int solo : schedule.soloOf) {
+            solos = Math.max(solos, solo + 1);
+        }
+        lastSolo = new int[solos];
+        Arrays.fill(lastSolo, NONE);
         advance();
     }
 
@@ -46,19 +56,36 @@ final class Agenda {
     /** The earliest attempt that is due, which the caller must submit; or NONE. */
     int take(double nowS) {
         while (nextS() <= nowS) {
+            int row = nextTimed;
             if (nextTimedS() == nextS()) {
-                int row = nextTimed;
                 advance();
+            } else {
+                Event event = events.poll();
+                row = event.row;
+                if (event.isTimeout) {
+                    over(row, event.timeS, false);
+                    continue;
+                }
+                pending--;
+            }
+            if (!overlaps(row)) {
                 return await(row);
             }
-            Event event = events.poll();
-            if (!event.isTimeout) {
-                pending--;
-                return await(event.row);
-            }
-            over(event.row, event.timeS, false);
+            ledger.passOver(row);
         }
         return NONE;
+    }
+
+    private boolean overlaps(int row) {
+        int solo = lastSolo.length == 0 ? NONE : schedule.soloOf[row % schedule.tasks()];
+        if (solo == NONE) {
+            return false;
+        }
+        if (lastSolo[solo] != NONE && Double.isNaN(ledger.endedS[lastSolo[solo]])) {
+            return true;
+        }
+        lastSolo[solo] = row;
+        return false;
     }
 
     void ended(int row, double nowS, Outcome how) {
@@ -87,17 +114,26 @@ final class Agenda {
         if (!completed && hasRetry(row)) {
             fallDue(row + schedule.tasks(), timeS + schedule.backoffS[row]);
         } else if (batchOf(row) != NONE) {
-            settle(batchOf(row), timeS);
+            settle(batchOf(row), timeS, completed);
         }
     }
 
-    private void settle(int batch, double timeS) {
+    private void settle(int batch, double timeS, boolean completed) {
         lastSettledS[batch] = Math.max(lastSettledS[batch], timeS);
-        double dueS = lastSettledS[batch] + schedule.batchDelayS[batch];
-        if (--unsettled[batch] == 0 && dueS < schedule.batchUntilS[batch]) {
-            for (int place = 0; place < schedule.batchSize[batch + 1]; place++) {
-                fallDue(schedule.batchFirst[batch + 1] + place, dueS);
-            }
+        anyCompleted[batch] |= completed;
+        if (--unsettled[batch] > 0) {
+            return;
+        }
+        double refusalS = anyCompleted[batch] ? 0 : schedule.batchRefusalS[batch];
+        double beganS = ledger.dueS[schedule.batchFirst[batch]];
+        double soonestS = beganS + Math.max(schedule.shortestTurnS, refusalS);
+        double dueS = Math.max(lastSettledS[batch], soonestS) + schedule.batchDelayS[batch];
+        int next = schedule.batchNext[batch];
+        while (next != NONE && dueS >= schedule.batchClosesS[next]) {
+            next = schedule.batchInstead[next];
+        }
+        for (int place = 0; next != NONE && place < schedule.batchSize[next]; place++) {
+            fallDue(schedule.batchFirst[next] + place, dueS);
         }
     }
 

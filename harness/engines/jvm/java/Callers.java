@@ -84,7 +84,7 @@ final class Callers implements Runnable {
     private void submitOrWait() {
         Ledger ledger = run.ledger;
         if (run.schedule.lockstep) {
-            run.pool.awaitSettled();
+            run.awaitSettled();
         }
         int row;
         double nextS;
@@ -107,7 +107,7 @@ final class Callers implements Runnable {
             ledger.clock.parkUntil(nextS);
             return;
         }
-        run.pool.submit(new Job(run, row, null));
+        new Job(run, row, null, Host.CALLER).submit();
         if (leader == Thread.currentThread()) {
             recordHeld(row);
         }

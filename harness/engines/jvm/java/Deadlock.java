@@ -10,11 +10,15 @@ final class Deadlock {
         this.run = run;
     }
 
-    /** The pool and the ledger cannot be read at one instant, so two looks have to agree. */
+    /** The pools and the ledger cannot be read at one instant, so two looks have to agree. */
     boolean isCertain(double nowS) {
         long changes = changesIfStill();
         if (changes >= 0 && changes == stillAtChanges) {
-            return nowS - stillSinceS >= run.pool.patienceS();
+            double patienceS = 0;
+            for (Pool pool : run.pools) {
+                patienceS = Math.max(patienceS, pool.patienceS());
+            }
+            return nowS - stillSinceS >= patienceS;
         }
         stillAtChanges = changes;
         stillSinceS = nowS;
@@ -35,6 +39,6 @@ final class Deadlock {
             }
             changes = noCallerIsFree || run.agenda.isEmpty() ? ledger.changes : -1;
         }
-        return run.pool.isSettled() ? changes : -1;
+        return run.isSettled() ? changes : -1;
     }
 }

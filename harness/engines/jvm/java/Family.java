@@ -18,20 +18,23 @@ final class Family {
         this.run = run;
     }
 
-    void spawn(int row) {
+    /** Submits a subtask. With no family, nobody will wait for it. */
+    static void spawn(Run run, int row, Family family, Host host) {
         Ledger ledger = run.ledger;
+        Job child = new Job(run, row, family, host);
         synchronized (ledger) {
             double nowS = ledger.clock.now();
             if (!ledger.isOpenAt(nowS)) {
                 return;
             }
-            unfinished++;
+            if (family != null) {
+                family.unfinished++;
+                family.children.add(child);
+            }
             ledger.dueS[row] = nowS;
             ledger.submit(row, nowS);
         }
-        Job child = new Job(run, row, this);
-        children.add(child);
-        run.pool.submit(child);
+        child.submit();
     }
 
     void ended(Outcome how) {
@@ -43,7 +46,7 @@ final class Family {
     }
 
     /** Whether all completed. */
-    boolean join() throws InterruptedException {
+    boolean join(Host host) throws InterruptedException {
         synchronized (run.ledger) {
             if (unfinished == 0 || run.ledger.stopped()) {
                 return allCompleted;
@@ -51,14 +54,14 @@ final class Family {
             joining = true;
             run.ledger.blockedInJoin++;
         }
+        host.setPinned(false);
         for (Job child : children) {
-            if (child.future != null) {
+            if (child.future != null && run.poolOf(child.row) == host) {
                 help(child);
             }
         }
-        run.pool.setPinned(false);
         allEnded.await();
-        run.pool.setPinned(true);
+        host.setPinned(true);
         return allCompleted;
     }
 

@@ -11,14 +11,14 @@ final class Heap {
     private static final long WEIGHED_BYTES = 12 << 20;
     private static final int MOST_WEIGHED_PAYLOADS = 4096;
 
-    final long bytesPerTask; // Apart from its payload.
+    final long[] bytesPerTask; // In each pool, apart from its payload.
     final long bytesPerPayload;
     final long capBytes;
     private final long limitBytes;
     private final boolean hasLimit;
     private volatile List<byte[]> reserve; // Given up when the heap is full, to send the records.
 
-    Heap(long bytesPerTask, long bytesPerPayload, long capBytes, long limitBytes) {
+    Heap(long[] bytesPerTask, long bytesPerPayload, long capBytes, long limitBytes) {
         this.bytesPerTask = bytesPerTask;
         this.bytesPerPayload = bytesPerPayload;
         this.capBytes = capBytes;
@@ -27,9 +27,11 @@ final class Heap {
     }
 
     /** Under a `memory_limit`, only a real OutOfMemoryError ends the run. */
-    static Heap of(Message message, long bytesPerTask) {
-        long limitBytes = (long) message.number("memory_limit_bytes");
-        long capBytes = limitBytes > 0 ? Long.MAX_VALUE : (long) message.number("memory_cap_bytes");
+    static Heap of(Message message, long[] bytesPerTask) {
+        long ceilingBytes = (long) message.number("ceiling_bytes");
+        boolean isLimit = message.number("ceiling_stop") == Stop.OUT_OF_MEMORY.ordinal();
+        long limitBytes = isLimit ? ceilingBytes : 0;
+        long capBytes = isLimit ? Long.MAX_VALUE : ceilingBytes;
         long bytesPerPayload = weighPayload((long) message.number("payload_bytes"));
         return new Heap(bytesPerTask, bytesPerPayload, capBytes, limitBytes);
     }

@@ -2,7 +2,7 @@ package poolproof;
 
 import java.util.concurrent.Future;
 
-/** One submission to the pool: it holds the payload, and records how it starts and ends. */
+/** One submission to a pool: it holds the payload, and records how it starts and ends. */
 final class Job implements Runnable {
     final int row;
     Future<?> future; // Only in a work-stealing pool, whose joins need it.
@@ -10,29 +10,33 @@ final class Job implements Runnable {
     boolean started;
 
     private final Run run;
-    private final Family family; // Null unless it is a subtask.
-    private long[] payload;
+    private Object kept; // An attempt's payload, or the family of a subtask that is waited for.
+    private final Host submitter;
 
-    Job(Run run, int row, Family family) {
+    Job(Run run, int row, Family family, Host submitter) {
         this.run = run;
         this.row = row;
-        this.family = family;
-        if (family == null && run.schedule.payloadBytes > 0) {
-            payload = Heap.newPayload(run.schedule.payloadBytes);
-        }
+        this.submitter = submitter;
+        long payloadBytes = isAttempt() ? run.schedule.payloadBytes : 0;
+        kept = payloadBytes > 0 ? Heap.newPayload(payloadBytes) : family;
+    }
+
+    void submit() {
+        run.poolOf(row).submit(this);
     }
 
     @Override
     public void run() {
         try {
-            run.pool.setPinned(true);
-            boolean takesThread = !inCaller && !run.pool.isHelping();
+            Pool pool = run.poolOf(row);
+            pool.setPinned(true);
+            boolean takesThread = !inCaller && !pool.isHelping();
             if (start(takesThread)) {
-                boolean completed = new Steps(run, row).perform();
+                boolean completed = new Steps(run, row, inCaller ? submitter : pool).perform();
                 end(completed ? Outcome.COMPLETED : Outcome.FAILED, takesThread);
             }
-            run.pool.setPinned(false);
-            if (run.ledger.stopped() && run.pool.queued() > 0) {
+            pool.setPinned(false);
+            if (run.ledger.stopped() && pool.queued() > 0) {
                 Thread.sleep(Long.MAX_VALUE); // Leave the queue as it was when the run stopped.
             }
         } catch (InterruptedException dismissed) {
@@ -40,6 +44,10 @@ final class Job implements Runnable {
         } catch (RuntimeException | Error error) {
             run.fail(error); // Some executors would hide it in a future.
         }
+    }
+
+    private boolean isAttempt() {
+        return run.schedule.isAttempt(row);
     }
 
     void drop(Outcome how) {
@@ -55,18 +63,18 @@ final class Job implements Runnable {
             }
             started = true;
             ledger.start(row, nowS, takesThread);
-            ledger.blockedInSpawn += inCaller && family != null ? 1 : 0;
+            ledger.blockedInSpawn += inCaller && !isAttempt() ? 1 : 0;
         }
-        if (inCaller && family == null) {
+        if (inCaller && isAttempt()) {
             run.callers.hold(row);
         }
-        run.pool.onStart();
+        run.poolOf(row).onStart();
         return true;
     }
 
     private void end(Outcome how, boolean freesThread) {
         Ledger ledger = run.ledger;
-        if (started && inCaller && family == null) {
+        if (started && inCaller && isAttempt()) {
             run.callers.free();
         }
         synchronized (ledger) {
@@ -74,14 +82,16 @@ final class Job implements Runnable {
             if (!ledger.isOpenAt(nowS)) {
                 return;
             }
-            payload = null;
             ledger.end(row, nowS, how, freesThread);
-            if (family == null) {
+            if (isAttempt()) {
                 run.agenda.ended(row, nowS, how);
             } else {
                 ledger.blockedInSpawn -= started && inCaller ? 1 : 0;
-                family.ended(how);
+                if (kept instanceof Family family) {
+                    family.ended(how);
+                }
             }
+            kept = null;
             run.stopIfDone();
         }
     }

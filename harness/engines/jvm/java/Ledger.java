@@ -10,15 +10,23 @@ import java.util.concurrent.locks.LockSupport;
  * stopped, so that the records are whole however suddenly that happens.
  */
 final class Ledger {
+    /** The jobs that one pool has been given and has not finished. */
+    static final class Load {
+        volatile int waiting; // Submitted, and neither started nor dropped.
+        volatile int active; // Its threads that are inside a job.
+    }
+
     final Clock clock = new Clock();
     final double[] dueS, submittedS, startedS, endedS;
     final byte[] outcome, rejected;
-    final float[] heldS, overrunS;
+    final float[] heldS;
+    final float[] opEndedS; // Each job writes its own, without the lock.
+    final Load[] loads;
 
     volatile Stop stop;
     double stoppedS;
-    volatile int waiting; // Submitted, and neither started nor dropped.
-    volatile int active; // Pool threads that are inside a job.
+    double grewS = Double.NaN;
+    int open; // Submitted, and neither ended nor dropped.
     int running; // Started and not ended, wherever they run.
     int blockedInJoin;
     int blockedInSpawn; // Their own thread is running the subtask, under caller-runs.
@@ -30,7 +38,7 @@ final class Ledger {
     private final Heap heap;
     private final Thread monitor = Thread.currentThread();
 
-    Ledger(Schedule schedule, Heap heap) {
+    Ledger(Schedule schedule, int pools, Heap heap) {
         this.schedule = schedule;
         this.heap = heap;
         int jobs = schedule.jobs();
@@ -42,7 +50,12 @@ final class Ledger {
         outcome = new byte[jobs];
         rejected = new byte[jobs];
         heldS = new float[jobs];
-        overrunS = new float[jobs];
+        opEndedS = new float[schedule.opCode.length];
+        Arrays.fill(opEndedS, Float.NaN);
+        loads = new Load[pools];
+        for (int index = 0; index < pools; index++) {
+            loads[index] = new Load();
+        }
     }
 
     boolean stopped() {
@@ -66,11 +79,12 @@ final class Ledger {
         return stop == null;
     }
 
-    /** Like the next two, this is called with the lock held, while the run is open. */
+    /** Like the next three, this is called with the lock held, while the run is open. */
     void submit(int row, double nowS) {
         submittedS[row] = nowS;
         outcome[row] = (byte) Outcome.UNFINISHED.ordinal();
-        waiting++;
+        loadOf(row).waiting++;
+        open++;
         changes++;
         retainedBytes += weight(row);
         peakBytes = Math.max(peakBytes, retainedBytes);
@@ -79,21 +93,28 @@ final class Ledger {
         }
     }
 
+    /** A periodic job has found its last firing unfinished. */
+    void passOver(int row) {
+        endedS[row] = dueS[row];
+        outcome[row] = (byte) Outcome.DISCARDED.ordinal();
+    }
+
     void start(int row, double nowS, boolean takesThread) {
         startedS[row] = nowS;
-        active += takesThread ? 1 : 0;
-        waiting--;
+        loadOf(row).active += takesThread ? 1 : 0;
+        loadOf(row).waiting--;
         running++;
         changes++;
     }
 
     void end(int row, double nowS, Outcome how, boolean freesThread) {
         if (Double.isNaN(startedS[row])) {
-            waiting--;
+            loadOf(row).waiting--;
         } else {
             running--;
         }
-        active -= freesThread ? 1 : 0;
+        loadOf(row).active -= freesThread ? 1 : 0;
+        open--;
         endedS[row] = nowS;
         outcome[row] = (byte) how.ordinal();
         changes++;
@@ -106,13 +127,21 @@ final class Ledger {
         }
     }
 
-    /** The jobs that the pool has been given and has not finished. */
-    synchronized int inPool() {
-        return waiting + active;
+    /** A full queue has made a pool start a thread. */
+    synchronized void noteGrowth() {
+        double nowS = clock.now();
+        if (Double.isNaN(grewS) && nowS >= schedule.measuredFromS && isOpenAt(nowS)) {
+            grewS = nowS;
+        }
+    }
+
+    private Load loadOf(int row) {
+        return loads[schedule.poolOf[row]];
     }
 
     private long weight(int row) {
-        return heap.bytesPerTask + (schedule.isAttempt(row) ? heap.bytesPerPayload : 0);
+        long payloadBytes = schedule.isAttempt(row) ? heap.bytesPerPayload : 0;
+        return heap.bytesPerTask[schedule.poolOf[row]] + payloadBytes;
     }
 
     private static double[] never(int jobs) {

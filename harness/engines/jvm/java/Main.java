@@ -50,10 +50,15 @@ public final class Main {
         watcher.start();
 
         Schedule schedule = Schedule.of(message);
-        Settings settings = Settings.of(message);
-        Rehearsal.warmUp(schedule, settings);
-        Heap heap = Heap.of(message, Rehearsal.weighTask(schedule, settings));
-        Run run = new Run(schedule, settings, heap);
+        Settings[] pools = new Settings[message.size("pools")];
+        long[] bytesPerTask = new long[pools.length];
+        for (int index = 0; index < pools.length; index++) {
+            pools[index] = Settings.of(message, "pool" + index + "_");
+            Rehearsal.warmUp(schedule, pools[index]);
+            bytesPerTask[index] = Rehearsal.weighTask(schedule, pools[index]);
+        }
+        Heap heap = Heap.of(message, bytesPerTask);
+        Run run = new Run(schedule, pools, heap);
         Thread.setDefaultUncaughtExceptionHandler((thread, error) -> run.fail(error));
         run.prepare();
         heap.leaveOnlyTheLimit();

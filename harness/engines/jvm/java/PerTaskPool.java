@@ -9,8 +9,8 @@ final class PerTaskPool extends Pool {
     private final boolean virtual;
     private final ExecutorService executor;
 
-    PerTaskPool(Run run, Settings settings) {
-        super(run, settings);
+    PerTaskPool(Run run, int index, Settings settings) {
+        super(run, index, settings);
         virtual = settings.executor().equals("virtual");
         try {
             executor = (ExecutorService) (virtual
@@ -30,8 +30,9 @@ final class PerTaskPool extends Pool {
 
     @Override
     void execute(Job job) {
-        int threads = ledger.inPool(); // This job's included.
-        if (!virtual && threads > settings.threadCap() && !executor.isShutdown()) {
+        int threads = inPool(); // This job's included.
+        int others = run.platformThreads() - platformThreads();
+        if (!virtual && others + threads > settings.threadCap() && !executor.isShutdown()) {
             ledger.stop(Stop.THREAD_CAP);
             return;
         }
@@ -40,7 +41,7 @@ final class PerTaskPool extends Pool {
     }
 
     @Override
-    void setPinned(boolean pinned) {
+    public void setPinned(boolean pinned) {
         if (virtual) {
             Carrier.setPinned(pinned);
         }
@@ -53,7 +54,12 @@ final class PerTaskPool extends Pool {
 
     @Override
     int threads() {
-        return Math.min(ledger.inPool(), peakThreads()); // A job may yet be refused its thread.
+        return Math.min(inPool(), peakThreads()); // A job may yet be refused its thread.
+    }
+
+    @Override
+    int platformThreads() {
+        return virtual ? 0 : threads();
     }
 
     @Override

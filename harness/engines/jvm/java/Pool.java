@@ -3,34 +3,39 @@ package poolproof;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 
-/** The executor under test, and a way to read its size whatever its class. */
-abstract class Pool {
+/** An executor under test, and a way to read its size whatever its class. */
+abstract class Pool implements Host {
     static final long POLL_NS = 50_000;
 
+    final Run run;
+    final int index;
     final Ledger ledger;
+    final Ledger.Load load;
     final Settings settings;
     private final double shutdownS;
     private final AtomicInteger peakQueue = new AtomicInteger();
     private final AtomicInteger peakThreads = new AtomicInteger();
 
-    Pool(Run run, Settings settings) {
+    Pool(Run run, int index, Settings settings) {
+        this.run = run;
+        this.index = index;
         this.ledger = run.ledger;
+        this.load = ledger.loads[index];
         this.settings = settings;
         this.shutdownS = run.schedule.shutdownS;
     }
 
-    static Pool create(Run run, Settings settings) {
+    static Pool create(Run run, int index, Settings settings) {
         if (settings.executor().equals("work-stealing")) {
-            return new StealingPool(run, settings);
+            return new StealingPool(run, index, settings);
         }
         if (PerTaskPool.fits(settings)) {
-            return new PerTaskPool(run, settings);
+            return new PerTaskPool(run, index, settings);
         }
         return SinglePool.fits(settings)
-                ? new SinglePool(run, settings)
-                : new SizedPool(run, settings);
+                ? new SinglePool(run, index, settings)
+                : new SizedPool(run, index, settings);
     }
 
     abstract ExecutorService executor();
@@ -39,15 +44,13 @@ abstract class Pool {
 
     abstract int queued();
 
+    int platformThreads() {
+        return threads();
+    }
+
     void prestart() {}
 
     void onStart() {}
-
-    /**
-     * A virtual thread is pinned to its carrier except where its steps block. Otherwise it could be
-     * next in line for the ledger's lock with no carrier free, and stall the callers behind it.
-     */
-    void setPinned(boolean pinned) {}
 
     /** Whether this thread is running a job in the middle of another job's join. */
     boolean isHelping() {
@@ -87,12 +90,13 @@ abstract class Pool {
     /** Whether every thread that can take a job has taken one. */
     final boolean isSettled() {
         int queued = queued();
-        return ledger.waiting == queued && (queued == 0 || ledger.active >= threads());
+        return load.waiting == queued && (queued == 0 || load.active >= threads());
     }
 
-    final void awaitSettled() {
-        while (!isSettled() && ledger.isOpenAt(ledger.clock.now())) {
-            LockSupport.parkNanos(POLL_NS);
+    /** The jobs that it has been given and has not finished. */
+    final int inPool() {
+        synchronized (ledger) {
+            return load.waiting + load.active;
         }
     }
 

@@ -47,7 +47,7 @@ final class Queues {
             return false;
         }
         int threads = pool.threads();
-        return threads < pool.settings.max() && pool.ledger.inPool() > threads;
+        return threads < pool.settings.max() && pool.inPool() > threads;
     }
 
     /** Workers use take() and the timed poll(). Only DiscardOldestPolicy calls the plain one. */

@@ -3,7 +3,7 @@ package poolproof;
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 
-/** Short runs on throw-away pools of the same classes. The pool under test is made after them. */
+/** Short runs on throw-away pools of the same classes. Those under test are made after them. */
 final class Rehearsal {
     private static final double WARM_UP_S = 0.1; // As many jobs as the run has in this time,
     private static final int FEWEST_JOBS = 24; // but enough to load every class,
@@ -68,19 +68,21 @@ final class Rehearsal {
             synchronized (run.ledger) {
                 run.ledger.submit(row, 0);
             }
-            run.pool.submit(new Job(run, row, null));
+            new Job(run, row, null, Host.CALLER).submit();
         }
-        run.pool.awaitSettled();
+        run.awaitSettled();
     }
 
     private static Run throwAway(Schedule schedule, Settings settings) {
-        return new Run(schedule, settings, new Heap(0, 0, Long.MAX_VALUE, 0));
+        Heap weightless = new Heap(new long[1], 0, Long.MAX_VALUE, 0);
+        return new Run(schedule, new Settings[] {settings}, weightless);
     }
 
     /** Jobs that are due at once, and each perform these operations as briefly as they can. */
     private static Schedule repeated(int jobs, byte... program) {
         Schedule schedule = new Schedule();
         schedule.dueS = new double[jobs];
+        schedule.poolOf = new int[jobs];
         schedule.firstOp = new int[jobs + 1];
         schedule.opCode = new byte[jobs * program.length];
         schedule.opArg = new int[schedule.opCode.length];
@@ -91,7 +93,6 @@ final class Rehearsal {
             schedule.opS[op] = schedule.opCode[op] == Schedule.ACQUIRE ? Schedule.NEVER : 1e-6;
         }
         schedule.stopS = LONGEST_S;
-        schedule.sampleS = LONGEST_S;
         return schedule;
     }
 }

@@ -11,12 +11,10 @@ final class Report {
 
     static void send(Wire wire, Run run, Pauses pauses) throws IOException {
         sendJobs(wire, run.ledger);
-        sendTimeline(wire, run.timeline);
-        sendBlocking(wire, run);
+        sendPools(wire, run);
         wire.number("stop", run.ledger.stop.ordinal());
         wire.number("stopped_s", run.ledger.stoppedS);
-        wire.number("peak_threads", run.pool.peakThreads());
-        wire.number("peak_queue", run.pool.peakQueue());
+        wire.number("grew_s", run.ledger.grewS);
         wire.number("peak_memory_bytes", run.ledger.peakBytes);
         wire.number("extra_peak_rss_mib", peakResidentMib());
         wire.number("extra_gc_pause_total_ms", pauses.totalMs);
@@ -33,28 +31,25 @@ final class Report {
         wire.bytes("outcome", ledger.outcome);
         wire.bytes("rejected", ledger.rejected);
         wire.floats("held_s", ledger.heldS);
-        wire.floats("overrun_s", ledger.overrunS);
+        wire.floats("op_ended_s", ledger.opEndedS);
     }
 
-    private static void sendTimeline(Wire wire, Timeline timeline) throws IOException {
+    private static void sendPools(Wire wire, Run run) throws IOException {
+        Timeline timeline = run.timeline;
+        int pools = run.pools.length;
         wire.doubles("time_s", timeline.timeS, timeline.size);
-        wire.doubles("threads", timeline.threads, timeline.size);
-        wire.doubles("active", timeline.active, timeline.size);
-        wire.doubles("queued", timeline.queued, timeline.size);
         wire.doubles("memory_bytes", timeline.memoryBytes, timeline.size);
-    }
-
-    private static void sendBlocking(Wire wire, Run run) throws IOException {
-        int count = run.resources.length;
-        double[] waitS = new double[count];
-        double[] blocked = new double[count + 1];
-        for (int index = 0; index < count; index++) {
-            waitS[index] = run.resources[index].totalWaitS();
-            blocked[index] = run.resources[index].blocked();
+        wire.doubles("threads", timeline.threads, timeline.size * pools);
+        wire.doubles("active", timeline.active, timeline.size * pools);
+        wire.doubles("queued", timeline.queued, timeline.size * pools);
+        double[] peakThreads = new double[pools];
+        double[] peakQueue = new double[pools];
+        for (Pool pool : run.pools) {
+            peakThreads[pool.index] = pool.peakThreads();
+            peakQueue[pool.index] = pool.peakQueue();
         }
-        blocked[count] = run.ledger.blockedInJoin;
-        wire.doubles("resource_wait_s", waitS, count);
-        wire.doubles("blocked", blocked, count + 1);
+        wire.doubles("peak_threads", peakThreads, pools);
+        wire.doubles("peak_queue", peakQueue, pools);
     }
 
     /** NaN except on Linux: Java has no call for it. */

@@ -6,34 +6,30 @@ import java.util.concurrent.TimeUnit;
 /** A downstream pool, such as database connections: a fair semaphore, and who waits for it. */
 final class Resource {
     private final Ledger ledger;
-    private final Pool pool;
     private final int size;
     private final Semaphore units;
     // The ledger's lock guards the rest. Counting demand tells a thread that is blocked from one
     // that has its unit and has yet to wake.
     private int demand;
-    private int asking;
     private int askingWithTimeout;
-    private double waitedS; // The ends of the waits, less their starts.
 
-    Resource(Pool pool, int size) {
-        this.ledger = pool.ledger;
-        this.pool = pool;
+    Resource(Ledger ledger, int size) {
+        this.ledger = ledger;
         this.size = size;
         units = new Semaphore(size, true);
     }
 
-    boolean acquire(double timeoutS) throws InterruptedException {
+    boolean acquire(double timeoutS, Host host) throws InterruptedException {
         boolean timed = timeoutS != Schedule.NEVER;
         count(1, timed, 1);
         boolean taken = true;
-        pool.setPinned(false);
+        host.setPinned(false);
         if (timed) {
             taken = units.tryAcquire(Clock.nanos(timeoutS), TimeUnit.NANOSECONDS);
         } else {
             units.acquire();
         }
-        pool.setPinned(true);
+        host.setPinned(true);
         count(-1, timed, taken ? 0 : -1);
         return taken;
     }
@@ -43,17 +39,8 @@ final class Resource {
         units.release();
     }
 
-    int blocked() {
-        return Math.max(0, demand - size);
-    }
-
     int blockedForGood() {
-        return askingWithTimeout == 0 ? blocked() : 0;
-    }
-
-    /** Once the run has stopped: all the waiting, that of the jobs still blocked included. */
-    double totalWaitS() {
-        return Math.max(0, waitedS + asking * ledger.stoppedS);
+        return askingWithTimeout == 0 ? Math.max(0, demand - size) : 0;
     }
 
     private void count(int moreAsking, boolean timed, int moreDemand) {
@@ -61,9 +48,7 @@ final class Resource {
             double nowS = ledger.clock.now();
             if (ledger.isOpenAt(nowS)) {
                 demand += moreDemand;
-                asking += moreAsking;
                 askingWithTimeout += timed ? moreAsking : 0;
-                waitedS -= moreAsking * nowS;
                 ledger.changes++;
             }
         }

@@ -1,8 +1,9 @@
 package poolproof;
 
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
-/** One schedule played against one pool. The thread that makes it monitors it. */
+/** One schedule played against its pools. The thread that makes it monitors it. */
 final class Run {
     private static final double LONGEST_NAP_S = 0.25; // Between looks for a deadlock.
 
@@ -11,35 +12,69 @@ final class Run {
     final Callers callers;
     final Agenda agenda;
     final Resource[] resources;
-    final Pool pool;
+    final Pool[] pools;
     final Timeline timeline;
     private final Heap heap;
 
-    Run(Schedule schedule, Settings settings, Heap heap) {
+    Run(Schedule schedule, Settings[] settings, Heap heap) {
         this.schedule = schedule;
         this.heap = heap;
-        ledger = new Ledger(schedule, heap);
+        ledger = new Ledger(schedule, settings.length, heap);
         callers = new Callers(this);
         agenda = new Agenda(schedule, ledger, callers);
-        pool = Pool.create(this, settings);
+        pools = new Pool[settings.length];
+        for (int index = 0; index < pools.length; index++) {
+            pools[index] = Pool.create(this, index, settings[index]);
+        }
         resources = new Resource[schedule.resourceSize.length];
         for (int index = 0; index < resources.length; index++) {
-            resources[index] = new Resource(pool, schedule.resourceSize[index]);
+            resources[index] = new Resource(ledger, schedule.resourceSize[index]);
         }
-        timeline = new Timeline(schedule);
+        timeline = new Timeline(this);
+    }
+
+    Pool poolOf(int row) {
+        return pools[schedule.poolOf[row]];
+    }
+
+    /** The threads of all pools that count towards the cap. */
+    int platformThreads() {
+        int threads = 0;
+        for (Pool pool : pools) {
+            threads += pool.platformThreads();
+        }
+        return threads;
+    }
+
+    /** Whether every thread that can take a job has taken one. */
+    boolean isSettled() {
+        for (Pool pool : pools) {
+            if (!pool.isSettled()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    void awaitSettled() {
+        while (!isSettled() && ledger.isOpenAt(ledger.clock.now())) {
+            LockSupport.parkNanos(Pool.POLL_NS);
+        }
     }
 
     void prepare() {
         try {
             callers.addThread();
-            pool.prestart();
+            for (Pool pool : pools) {
+                pool.prestart();
+            }
         } catch (OutOfMemoryError error) {
             fail(error);
         }
     }
 
     void play(Pauses pauses) {
-        timeline.sample(0, pool);
+        timeline.sample(0);
         ledger.clock.start();
         callers.begin();
         try {
@@ -48,13 +83,13 @@ final class Run {
             fail(error);
         }
         heap.freeReserve();
-        timeline.sample(ledger.stoppedS, pool);
+        timeline.sample(ledger.stoppedS);
         pauses.read();
     }
 
     /** Called with the ledger's lock held. */
     void stopIfDone() {
-        if (ledger.waiting + ledger.running == 0 && agenda.isEmpty()) {
+        if (ledger.open == 0 && agenda.isEmpty()) {
             ledger.stop(Stop.DONE);
         }
     }
@@ -80,18 +115,22 @@ final class Run {
     void dismiss() throws InterruptedException {
         ledger.stop(Stop.TIME);
         callers.interrupt();
-        pool.executor().shutdownNow();
-        pool.executor().awaitTermination(Clock.nanos(schedule.stopS), TimeUnit.NANOSECONDS);
+        for (Pool pool : pools) {
+            pool.executor().shutdownNow();
+            pool.executor().awaitTermination(Clock.nanos(schedule.stopS), TimeUnit.NANOSECONDS);
+        }
     }
 
     private void monitor(Pauses pauses) {
         Deadlock deadlock = new Deadlock(this);
-        double sampleAtS = schedule.sampleS;
+        double sampleAtS = timeline.nextAfter(0);
         for (double nowS = 0; ledger.isOpenAt(nowS); nowS = ledger.clock.now()) {
-            pool.shutDownIfDue(nowS);
+            for (Pool pool : pools) {
+                pool.shutDownIfDue(nowS);
+            }
             if (nowS >= sampleAtS) {
-                timeline.sample(nowS, pool);
-                sampleAtS = (Math.floor(nowS / schedule.sampleS) + 1) * schedule.sampleS;
+                timeline.sample(nowS);
+                sampleAtS = timeline.nextAfter(nowS);
             }
             pauses.read();
             if (deadlock.isCertain(nowS)) {

@@ -7,8 +7,8 @@ import java.util.concurrent.Executors;
 final class SinglePool extends Pool {
     private final ExecutorService executor;
 
-    SinglePool(Run run, Settings settings) {
-        super(run, settings);
+    SinglePool(Run run, int index, Settings settings) {
+        super(run, index, settings);
         executor = settings.executor().equals("scheduled")
                 ? Executors.newSingleThreadScheduledExecutor()
                 : Executors.newSingleThreadExecutor();
@@ -24,6 +24,10 @@ final class SinglePool extends Pool {
 
     @Override
     void execute(Job job) {
+        if (peakThreads() == 0 && run.platformThreads() >= settings.threadCap()) {
+            ledger.stop(Stop.THREAD_CAP);
+            return;
+        }
         executor.execute(job);
         noteThreads(1);
     }
@@ -40,6 +44,6 @@ final class SinglePool extends Pool {
 
     @Override
     int queued() {
-        return Math.max(0, ledger.inPool() - 1);
+        return Math.max(0, inPool() - 1);
     }
 }

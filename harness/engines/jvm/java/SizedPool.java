@@ -16,8 +16,8 @@ final class SizedPool extends Pool implements ThreadFactory {
     private final ThreadPoolExecutor executor;
     private List<Thread> prestarting;
 
-    SizedPool(Run run, Settings settings) {
-        super(run, settings);
+    SizedPool(Run run, int index, Settings settings) {
+        super(run, index, settings);
         executor = build();
         if (!settings.executor().equals("scheduled")) {
             executor.setKeepAliveTime(Clock.nanos(settings.keepAliveS()), NANOSECONDS);
@@ -42,9 +42,12 @@ final class SizedPool extends Pool implements ThreadFactory {
 
     @Override
     public Thread newThread(Runnable worker) {
-        if (threads() >= settings.threadCap()) {
+        if (run.platformThreads() >= settings.threadCap()) {
             ledger.stop(Stop.THREAD_CAP);
             return null;
+        }
+        if (settings.growsWhenFull() && threads() >= Math.max(settings.core(), 1)) {
+            ledger.noteGrowth();
         }
         Thread thread = usualThreads.newThread(worker);
         if (prestarting != null) {

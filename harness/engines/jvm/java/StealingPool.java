@@ -11,8 +11,8 @@ final class StealingPool extends Pool {
     private final ForkJoinPool executor;
     private final ThreadLocal<Boolean> insideJob = new ThreadLocal<>();
 
-    StealingPool(Run run, Settings settings) {
-        super(run, settings);
+    StealingPool(Run run, int index, Settings settings) {
+        super(run, index, settings);
         executor = (ForkJoinPool) Executors.newWorkStealingPool(settings.core());
     }
 
@@ -37,7 +37,7 @@ final class StealingPool extends Pool {
     @Override
     void onStart() {
         noteThreads(threads());
-        if (executor.getPoolSize() > settings.threadCap()) {
+        if (run.platformThreads() > settings.threadCap()) {
             ledger.stop(Stop.THREAD_CAP);
         }
     }
@@ -59,9 +59,14 @@ final class StealingPool extends Pool {
     }
 
     @Override
+    int platformThreads() {
+        return executor.getPoolSize();
+    }
+
+    @Override
     int queued() {
         synchronized (ledger) {
-            return Math.max(0, ledger.waiting - Math.max(0, settings.core() - ledger.active));
+            return Math.max(0, load.waiting - Math.max(0, settings.core() - load.active));
         }
     }
 }

@@ -4,18 +4,29 @@ package poolproof;
 final class Steps {
     private final Run run;
     private final int row;
+    private final Host host;
     private Family family;
+    private double nowS; // The end of the last operation.
 
-    Steps(Run run, int row) {
+    Steps(Run run, int row, Host host) {
         this.run = run;
         this.row = row;
+        this.host = host;
     }
 
     /** Whether the job completed. */
     boolean perform() throws InterruptedException {
         int[] firstOp = run.schedule.firstOp;
-        for (int op = firstOp[row]; op < firstOp[row + 1] && !run.ledger.stopped(); op++) {
-            if (!perform(op)) {
+        Ledger ledger = run.ledger;
+        nowS = ledger.startedS[row];
+        for (int op = firstOp[row]; op < firstOp[row + 1]; op++) {
+            boolean succeeded = perform(op);
+            nowS = ledger.clock.now();
+            if (!ledger.isOpenAt(nowS)) {
+                return false;
+            }
+            ledger.opEndedS[op] = (float) (nowS - ledger.startedS[row]);
+            if (!succeeded) {
                 releaseHeldAt(op);
                 return false;
             }
@@ -31,8 +42,9 @@ final class Steps {
             case Schedule.CPU -> Cpu.burn(seconds, run.ledger);
             case Schedule.RELEASE -> run.resources[argument].release();
             case Schedule.SPAWN -> spawn(argument);
+            case Schedule.DETACH -> Family.spawn(run, argument, null, host);
             case Schedule.ACQUIRE -> {
-                return run.resources[argument].acquire(seconds);
+                return run.resources[argument].acquire(seconds, host);
             }
             case Schedule.JOIN -> {
                 return join();
@@ -47,33 +59,31 @@ final class Steps {
 
     private void sleep(double seconds) throws InterruptedException {
         Clock clock = run.ledger.clock;
-        double nowS = clock.now();
         double endS = nowS + seconds;
         if (endS >= run.schedule.outageFromS && endS < run.schedule.outageToS) {
             endS = run.schedule.outageToS;
         }
-        run.pool.setPinned(false);
+        host.setPinned(false);
         for (; nowS < endS; nowS = clock.now()) {
             clock.parkUntil(endS);
             if (Thread.interrupted()) {
                 throw new InterruptedException();
             }
         }
-        run.pool.setPinned(true);
-        run.ledger.overrunS[row] += (float) (nowS - endS);
+        host.setPinned(true);
     }
 
     private void spawn(int child) {
         if (family == null) {
             family = new Family(run);
         }
-        family.spawn(child);
+        Family.spawn(run, child, family, host);
     }
 
     private boolean join() throws InterruptedException {
         Family joined = family;
         family = null;
-        return joined == null || joined.join();
+        return joined == null || joined.join(host);
     }
 
     /** Gives back each unit that was taken before the failed operation, and not yet returned. */

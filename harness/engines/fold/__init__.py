@@ -1,0 +1,1 @@
+"""Turns the records of jobs into the `Tasks` and `Totals` that every engine gives."""
