@@ -14,8 +14,10 @@ from harness.engines.jvm.jdk import find_jdk, run_tool
 from harness.engines.records import Records
 from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.setup import Setup
 from harness.workload.build import build_schedule
 from harness.workload.schedule import Schedule
+from harness.workload.script import write_script
 
 REPEATS = 3
 
@@ -28,17 +30,17 @@ def measure() -> Iterator[Figure]:
 
 def _schedule(rate: str, length: str, wait: str) -> Schedule:
     profile = {"arrivals": [{"rate": rate, "for": length}], "steps": [{"wait": wait}]}
-    return build_schedule(load_profile(profile), seed=1)
+    return build_schedule(write_script(load_profile(profile), seed=1), Setup(()))
 
 
 def _play(pool: str, schedule: Schedule) -> Records:
-    return JvmEngine().play(parse_pool(pool), schedule, Watch())
+    return JvmEngine().record(Setup.of(parse_pool(pool)), schedule, Watch())
 
 
 def _lag(wait: str, pool: str) -> Figure:
     schedule = _schedule("100000/s", "3s", wait)
     runs = [_play(pool, schedule) for _ in range(REPEATS)]
-    lags_ms = [float(np.percentile(np.asarray(run.lag_s), 99)) * 1e3 for run in runs]
+    lags_ms = [float(np.percentile(run.lag_s, 99)) * 1e3 for run in runs]
     completed = np.mean([run.outcome == Outcome.COMPLETED for run in runs])
     return Figure(
         "jvm: lag p99 at 100,000 tasks/s",

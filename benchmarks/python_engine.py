@@ -15,8 +15,10 @@ from harness.engines.python.engine import PythonEngine
 from harness.engines.records import Records
 from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.setup import Setup
 from harness.workload.build import build_schedule
 from harness.workload.schedule import Schedule
+from harness.workload.script import write_script
 
 RATE_PER_S = 20_000
 WAITS = {"0 ms": "0ms", "1 to 5 ms": {"percentiles": {0: "1ms", 100: "5ms"}}}
@@ -31,16 +33,16 @@ def measure() -> Iterator[Figure]:
 
 def _schedule(rate_per_s: float, seconds: float, wait: Any) -> Schedule:
     arrivals = [{"rate": f"{rate_per_s}/s", "for": f"{seconds}s"}]
-    return build_schedule(load_profile({"arrivals": arrivals, "steps": [{"wait": wait}]}), seed=1)
+    profile = {"arrivals": arrivals, "steps": [{"wait": wait}]}
+    return build_schedule(write_script(load_profile(profile), seed=1), Setup(()))
 
 
 def _play(pool: str, schedule: Schedule, watch: Watch | None = None) -> Records:
-    return PythonEngine().play(parse_pool(pool), schedule, watch or Watch())
+    return PythonEngine().record(Setup.of(parse_pool(pool)), schedule, watch or Watch())
 
 
 def _lag(label: str, schedule: Schedule) -> Figure:
     records = _play("fixed/100", schedule)
-    assert records.lag_s is not None
     late_ms = np.percentile(records.submitted_s - records.due_s, 99) * 1e3
     return Figure(
         f"python engine: lag p99 at {RATE_PER_S:,} tasks/s of {label}",

@@ -6,14 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.spec.loading import load_profile
+from harness.spec.pool import parse_pool
 from harness.workload.build import build_schedule
 from harness.workload.demand import task_demand
 from harness.workload.schedule import Op
+from harness.workload.script import write_script
 from tests.support import TYPICAL, burst, level
 
 
 def schedule_of(profile, seed=1, **more):
-    return build_schedule(load_profile(profile), seed, **more)
+    loaded = load_profile(profile)
+    return build_schedule(write_script(loaded, seed, **more), loaded.setup(parse_pool("single")))
 
 
 def with_stages(*stages, wait="10ms"):
@@ -50,11 +53,11 @@ def test_a_ramp_follows_its_line(start, end, early_share, pattern):
     ],
 )
 def test_durations_have_the_stated_percentiles_and_mean(wait, expected_ms):
-    profile = load_profile(burst(400_000, wait))
-    service_s = build_schedule(profile, 1).service_s
+    profile = burst(400_000, wait)
+    service_s = schedule_of(profile).service_s
     measured = {rank: np.percentile(service_s, rank) * 1000 for rank in expected_ms}
     assert measured == pytest.approx(expected_ms, rel=0.02)
-    assert service_s.mean() == pytest.approx(task_demand(profile).thread_s, rel=0.03)
+    assert service_s.mean() == pytest.approx(task_demand(load_profile(profile)).elapsed_s, rel=0.03)
 
 
 def test_slower_stretches_waits_but_not_cpu():
@@ -72,8 +75,10 @@ def test_batches_at_a_fixed_rate_are_timed_and_those_with_a_delay_are_chained():
     fixed = schedule_of(with_stages({"batch": 2, "every": "1s", "for": "3s"}))
     chained = schedule_of(with_stages({"batch": 2, "delay": "1s", "for": "3s"}))
     assert fixed.due_s.tolist() == [0, 0, 1, 1, 2, 2]
-    assert np.isnan(chained.due_s).tolist() == [False, False, True, True, True, True]
-    assert chained.batch_until_s.tolist() == [3, 3, -math.inf]
+    assert np.flatnonzero(~np.isnan(chained.due_s)).tolist() == [0, 1]
+    assert chained.batch_next.tolist() == [*range(1, len(chained.batch_next)), -1]
+    assert (set(chained.batch_closes_s), set(chained.batch_delay_s)) == ({3}, {1})
+    assert len(chained.batch_next) > 3
 
 
 def test_nested_steps_flatten_in_order_and_each_subtask_has_one_parent():
@@ -94,8 +99,8 @@ def test_a_mix_follows_its_shares_and_failure_rates():
         {"name": "slow", "share": 0.2, "steps": [{"wait": "1s"}], "fail": "50%"},
     ]
     schedule = schedule_of({"arrivals": [{"burst": 100_000}], "mix": mix})
-    assert np.array_equal(schedule.service_s == 1, schedule.kind_of == 1)
-    assert schedule.kind_of.mean() == pytest.approx(0.2, abs=0.005)
+    assert np.array_equal(schedule.service_s == 1, schedule.labels.kind_of == 1)
+    assert schedule.labels.kind_of.mean() == pytest.approx(0.2, abs=0.005)
     assert schedule.op_arg[schedule.op_code == Op.FAIL].mean() == pytest.approx(0.5, abs=0.01)
 
 
@@ -124,8 +129,9 @@ STAGES = st.one_of(
 def test_tasks_are_in_order_inside_their_stages_and_the_seed_decides_all(stages, seed):
     schedule, again = (schedule_of(with_stages(*stages, wait=TYPICAL), seed) for _ in range(2))
     assert (np.diff(schedule.due_s) >= 0).all()
-    for stage in schedule.stages:
-        assert all(stage.start_s <= due <= stage.end_s for due in schedule.due_s[stage.rows])
+    edges_s = np.cumsum([0, *(0 if "burst" in stage else 2 for stage in stages)])
+    assert (edges_s[schedule.labels.span_of] <= schedule.due_s).all()
+    assert (schedule.due_s <= edges_s[schedule.labels.span_of + 1]).all()
     assert np.array_equal(schedule.due_s, again.due_s)
     assert np.array_equal(schedule.op_s, again.op_s)
 

@@ -31,7 +31,7 @@ def fold(
     operations = Operations(jobs, inside.op_ended_s) if inside else None
     settled = settle(jobs)
     spent = spent_ms(operations, settled) if operations and watch.detail else None
-    tasks, unplayed = _tasks(jobs, settled, spent), totals.refused_unplayed(jobs, settled)
+    tasks = _tasks(jobs, settled, spent)
     completed = tasks.where((tasks.outcome == Outcome.COMPLETED) & jobs.measured[settled.first])
     seen = Totals(
         stop=records.stop,
@@ -39,7 +39,7 @@ def fold(
         timeline=totals.blind_timeline(jobs),
         pools=(),
         resources=(),
-        attempts=totals.attempt_totals(jobs, settled, unplayed),
+        attempts=totals.attempt_totals(jobs, settled),
         callers=None,
         peak_memory_bytes=math.nan,
         cpu_s=math.nan,
@@ -57,9 +57,7 @@ def fold(
     return replace(
         seen,
         timeline=totals.timeline(operations, inside),
-        pools=tuple(
-            totals.pool_totals(jobs, inside, unplayed, at) for at in range(len(setup.pools))
-        ),
+        pools=tuple(totals.pool_totals(jobs, inside, at) for at in range(len(setup.pools))),
         resources=totals.resource_totals(operations),
         callers=totals.caller_totals(jobs),
         peak_memory_bytes=inside.peak_memory_bytes,

@@ -23,13 +23,12 @@ class Settled(NamedTuple):
 
 
 def settle(jobs: Jobs) -> Settled:
-    """In the order of settling."""
+    """In the order of settling. A retry that was never submitted leaves the outcome as it was."""
     schedule, fell_due = jobs.schedule, ~np.isnan(jobs.records.due_s)
     tasks = np.flatnonzero(fell_due[: schedule.tasks])
-    retries = fell_due[schedule.tasks : jobs.attempts].reshape(
-        schedule.attempts - 1, schedule.tasks
-    )
-    last = tasks + retries.sum(axis=0)[tasks] * schedule.tasks
+    retries = jobs.submitted[schedule.tasks : jobs.attempts]
+    retried = retries.reshape(schedule.attempts - 1, schedule.tasks).sum(axis=0)
+    last = tasks + retried[tasks] * schedule.tasks
     has_kind = schedule.labels.kind_of != NONE
     detached = np.flatnonzero((fell_due & has_kind)[jobs.attempts :]) + jobs.attempts
     first, last = np.concatenate([tasks, detached]), np.concatenate([last, detached])

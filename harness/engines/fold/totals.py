@@ -14,22 +14,14 @@ from harness.workload.draws import Floats
 from harness.workload.program import Op
 
 
-def refused_unplayed(jobs: Jobs, settled: Settled) -> Flags:
-    """Per job: it fell due after a shutdown had ended the run, and so counts as rejected."""
-    refused = np.zeros(jobs.schedule.jobs, np.bool_)
-    refused[settled.last] = np.isin(settled.outcome, (Outcome.ABORTED, Outcome.DISCARDED))
-    refused &= jobs.records.outcome == np.uint8(Outcome.NOT_SUBMITTED)
-    return refused
-
-
-def pool_totals(jobs: Jobs, inside: Inside, unplayed: Flags, pool: int) -> PoolTotals:
+def pool_totals(jobs: Jobs, inside: Inside, pool: int) -> PoolTotals:
     in_pool = jobs.schedule.pool_of == pool
     mine = in_pool & jobs.measured
     on_own_thread = mine & jobs.started & ~jobs.in_submitter
     queued_s = jobs.queued_s[on_own_thread]
     return PoolTotals(
-        submitted=count_of(mine & (jobs.submitted | unplayed)),
-        rejected=count_of(mine & (jobs.records.rejected | unplayed)),
+        submitted=count_of(mine & jobs.submitted),
+        rejected=count_of(mine & jobs.records.rejected),
         rejected_while_idle=_rejected_while_idle(jobs, in_pool, pool),
         started=len(queued_s),
         waited_s=float(queued_s.sum()),
@@ -79,12 +71,12 @@ def resource_totals(operations: Operations) -> tuple[ResourceTotals, ...]:
     return tuple(totals)
 
 
-def attempt_totals(jobs: Jobs, settled: Settled, unplayed: Flags) -> AttemptTotals:
+def attempt_totals(jobs: Jobs, settled: Settled) -> AttemptTotals:
     records, mine = jobs.records, _measured_attempts(jobs)
     answered = settled.last[(settled.outcome == Outcome.COMPLETED) & mine[settled.last]]
     return AttemptTotals(
-        submitted=count_of(mine & (jobs.submitted | unplayed)),
-        rejected=count_of(mine & (records.rejected | unplayed)),
+        submitted=count_of(mine & jobs.submitted),
+        rejected=count_of(mine & records.rejected),
         completed=count_of(mine & (records.outcome == np.uint8(Outcome.COMPLETED))),
         held_s=float(jobs.held_s.sum(where=mine)) if records.inside else math.nan,
         useful_s=float(jobs.held_s[answered].sum()) if records.inside else math.nan,

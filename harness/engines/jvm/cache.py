@@ -1,24 +1,12 @@
 """Files that are made once and kept in the user's cache folder."""
 
-import hashlib
-import os
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 import filelock
-import platformdirs
 
 from harness.errors import InputError
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("POOLPROOF_CACHE") or platformdirs.user_cache_dir("poolproof")
-    return Path(chosen).expanduser().absolute() / "jvm"
-
-
-def digest(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
 
 
 def made_once(path: Path, make: Callable[[Path], None]) -> Path:

@@ -8,8 +8,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from harness.engines.base import Caps, Watch
+from harness.engines.cache import cache_folder, digest
 from harness.engines.driver import Launch, play_in_driver
-from harness.engines.jvm.cache import cache_folder, digest, made_once
+from harness.engines.jvm.cache import made_once
 from harness.engines.jvm.flags import launch_flags
 from harness.engines.jvm.jdk import (
     INSTALL,
@@ -52,7 +53,7 @@ class Runtime:
 
 def load_runtime(options: tuple[str, ...]) -> Runtime:
     with _loading:
-        return _load(find_jdk(), cache_folder(), options)
+        return _load(find_jdk(), cache_folder("jvm"), options)
 
 
 @cache

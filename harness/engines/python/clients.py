@@ -1,6 +1,7 @@
 """What falls due, and when: timed arrivals, retries and loops. For the dispatcher's thread."""
 
 import math
+from collections import defaultdict
 from heapq import heappop, heappush
 
 from harness.engines.codes import Outcome
@@ -25,7 +26,7 @@ class Clients:
         self._watched: set[int] = set()  # Attempts that are not over, and whose end matters.
         self._deadlines: list[tuple[float, int]] = []  # A heap.
         self._turns: dict[int, _Turn] = {}  # The batches that are partly settled.
-        self._last_solo: dict[int, int] = {}  # The attempt that each periodic job last submitted.
+        self._solos: defaultdict[int, list[int]] = defaultdict(list)  # Attempts that may be open.
         self.react = bool(self._retried_rows or plan.batch_size)
         self._add_timed()
 
@@ -55,9 +56,11 @@ class Clients:
     def _overlaps(self, row: int) -> bool:
         if (solo := self._plan.solo_of[row % self._tasks]) == NO_ROW:
             return False
-        if solo in self._last_solo and math.isnan(self._ledger.ended_s[self._last_solo[solo]]):
+        ended_s = self._ledger.ended_s
+        self._solos[solo] = [each for each in self._solos[solo] if math.isnan(ended_s[each])]
+        if self._solos[solo] and row < self._tasks:
             return True
-        self._last_solo[solo] = row
+        self._solos[solo].append(row)
         return False
 
     def _add_timed(self) -> None:

@@ -97,7 +97,7 @@ def close(run: Run, jobs: Jobs, slot: int) -> None:
     if is_attempt and outcome != Outcome.COMPLETED.value and job.attempt + 1 < run.attempts:
         _retry(run, jobs, job, outcome, over_s)
     else:
-        _settle(run, job, outcome)
+        _settle(run, job, outcome, over_s)
         if is_attempt and job.parent != NONE:
             _tell_loop(run, jobs, job.parent, outcome == Outcome.COMPLETED.value, over_s)
     job.over = 1
@@ -118,12 +118,12 @@ def _stop_watching(run: Run, jobs: Jobs, job: Job) -> None:
 
 
 @inlined
-def _settle(run: Run, job: Job, outcome: int) -> None:
+def _settle(run: Run, job: Job, outcome: int, over_s: float) -> None:
     row = run.settled & (PIECE - 1)
     run.settled = row + 1
     run.halt |= row + SPARE >= PIECE
     run.due_s[row], run.outcome[row] = job.task_due_s, outcome
-    run.latency_ms[row] = (run.now_s - job.task_due_s) * 1000
+    run.latency_ms[row] = (over_s - job.task_due_s) * 1000
     run.wait_ms[row] = (job.started_s - job.task_due_s) * 1000
     run.caller_ran[row] = job.borrowed if outcome == Outcome.COMPLETED.value else 0
     run.kind[row], run.span[row], run.turn[row] = job.kind, job.span, job.turn

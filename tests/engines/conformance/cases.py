@@ -73,6 +73,11 @@ def _in_order(pieces: list[Tasks]) -> Tasks:
     if not pieces:
         nothing = np.empty(0, np.uint8)
         return Tasks(*[nothing] * 8, spent_ms=np.empty((0, len(Part))))
+    parts = max((each.spent_ms.shape[1] for each in pieces if each.spent_ms is not None), default=0)
+    pieces = [  # The simulator does not tell where the time of left-over tasks went.
+        replace(each, spent_ms=np.zeros((len(each), parts))) if each.spent_ms is None else each
+        for each in pieces
+    ]
     arrays = {
         name: np.concatenate([getattr(piece, name) for piece in pieces])
         for name in vars(pieces[0])
@@ -133,7 +138,7 @@ class Played(Totals):
 
     @property
     def first_end_s(self) -> float:
-        """Just before a task first let go of its thread. Over HTTP its client hears of that later."""
+        """Just before a task first let go of its thread. An HTTP client hears of that later."""
         if records := self.records:
             return float(np.nanmin(records.inside.freed_s + 0 * records.started_s)) - 1e-6
         return float(np.nanmin(self.ended_s + 0 * self.started_s)) - 1e-6

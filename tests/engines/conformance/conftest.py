@@ -57,12 +57,16 @@ class Player:
         self._threads.shutdown(cancel_futures=True)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def player(request):
+    """One for each file. Another file may go to another pytest worker, and its cases would then go
+    on starting processes here, during tests that have nothing to do with them."""
     wanted = [
         item.callspec.params["run"]
         for item in request.session.items
-        if "player" in getattr(item, "fixturenames", ()) and not item.get_closest_marker("skip")
+        if item.path == request.path
+        and "player" in item.fixturenames
+        and not item.get_closest_marker("skip")
     ]
     player = Player(wanted)
     yield player

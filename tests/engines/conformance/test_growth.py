@@ -86,8 +86,15 @@ def test_core_time_out_empties_the_pool(run):
 
 @plays(
     "1/2/1",
-    arrivals=[burst(3) | {"warmup": True}, pause(2.5) | {"warmup": True}, pause(0.1), burst(4)],
-    steps=[wait(0.4)],
+    arrivals=[
+        burst(3) | {"warmup": True},
+        pause(2.5) | {"warmup": True},
+        pause(0.1),
+        burst(1),
+        pause(0.3),
+        burst(3),
+    ],
+    steps=[wait(0.7)],
     pool_options={"keep_alive": "100ms"},
 )
 def test_warm_up_is_played_and_left_out_of_the_totals(run):

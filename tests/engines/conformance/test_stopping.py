@@ -35,7 +35,7 @@ def test_waits_for_a_resource_count_though_the_run_cuts_them_short(run):
 )
 def test_immediate_shutdown_stops_the_run(run):
     assert (run.outcomes, run.stop) == ("xxa", Stop.TIME)
-    assert (run.attempts.submitted, run.attempts.rejected) == (3, 1)
+    check_jobs(run, "uu-")
 
 
 @plays(

@@ -4,24 +4,28 @@ import numpy as np
 
 from harness.engines.base import Caps, Watch
 from harness.engines.jvm.engine import JvmEngine
-from harness.engines.records import Records
-from harness.spec.loading import load_profile
-from harness.spec.pool import PoolSpec, parse_pool
-from harness.workload.build import build_schedule, probe_schedule
+from harness.spec.pool import PoolSpec
+from tests.engines.conformance.cases import Played, case_of, probe_of
 
 MIB = 2**20
 STUCK = [{"wait": "60s"}]
 
 
 def play(pool: str, *options: str, caps: Caps | None = None, watch: Watch | None = None, **profile):
-    schedule = build_schedule(load_profile(profile), seed=1)
-    return JvmEngine(caps or Caps(), options).play(parse_pool(pool), schedule, watch or Watch())
+    case = case_of(pool, caps, **profile)
+    return case.play(JvmEngine(case.caps, options), watch)
 
 
-def probe(pool: PoolSpec | str, tasks: int, *options: str, caps: Caps | None = None) -> Records:
-    spec = parse_pool(pool) if isinstance(pool, str) else pool
-    return JvmEngine(caps or Caps(), options).play(spec, probe_schedule(tasks), Watch())
+def probe(pool: PoolSpec | str, tasks: int, *options: str, caps: Caps | None = None) -> Played:
+    case = probe_of(pool, tasks, caps)
+    return case.play(JvmEngine(case.caps, options))
 
 
-def count(records: Records, outcome: int) -> int:
-    return int(np.count_nonzero(records.outcome == outcome))
+def refusal(pool: PoolSpec):
+    case = probe_of(pool, 1)
+    return JvmEngine().refusal(case.setup, case.script)
+
+
+def count(run: Played, outcome: int) -> int:
+    """Of jobs."""
+    return int(np.count_nonzero(run.records.outcome == outcome))

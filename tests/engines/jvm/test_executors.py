@@ -8,7 +8,8 @@ from harness.engines.codes import Outcome, Stop
 from harness.engines.jvm import engine
 from harness.engines.jvm.runtime import load_runtime
 from harness.spec.pool import parse_pool
-from tests.engines.jvm.support import count, play, probe
+from tests.engines.conformance.cases import burst, detach, spawn, wait
+from tests.engines.jvm.support import count, play, probe, refusal
 
 pytestmark = pytest.mark.jvm
 
@@ -28,9 +29,9 @@ pytestmark = pytest.mark.jvm
     ],
 )
 def test_preset_holds_13_stuck_tasks_as_its_factory_says(pool, threads, queued):
-    records = probe(pool, 13)
-    assert count(records, Outcome.UNFINISHED) == 13
-    assert (records.peak_threads, records.timeline.queued[-1]) == (threads, queued)
+    run = probe(pool, 13)
+    assert count(run, Outcome.UNFINISHED) == 13
+    assert (run.peak_threads, run.timeline.queued[0, -1]) == (threads, queued)
 
 
 @pytest.mark.parametrize("kind", ["linked", "array"])
@@ -38,19 +39,19 @@ def test_preset_holds_13_stuck_tasks_as_its_factory_says(pool, threads, queued):
     ("growth", "running"), [("queue-first", [0, 1, 4, 5]), ("threads-first", [0, 1, 2, 3])]
 )
 def test_either_queue_grows_in_either_order(kind, growth, running):
-    records = probe(replace(parse_pool("2/4/2"), queue_kind=kind, growth=growth), 7)
-    assert np.flatnonzero(~np.isnan(records.started_s)).tolist() == running
-    assert np.flatnonzero(records.rejected).tolist() == [6]
+    run = probe(replace(parse_pool("2/4/2"), queue_kind=kind, growth=growth), 7)
+    assert np.flatnonzero(~np.isnan(run.records.started_s)).tolist() == running
+    assert np.flatnonzero(run.records.rejected).tolist() == [6]
 
 
 def test_discard_oldest_evicts_the_head_of_an_array_queue():
-    records = probe(replace(parse_pool("1/1/2:discard-oldest"), queue_kind="array"), 4)
-    assert np.flatnonzero(records.outcome == Outcome.DISCARDED).tolist() == [1]
+    run = probe(replace(parse_pool("1/1/2:discard-oldest"), queue_kind="array"), 4)
+    assert np.flatnonzero(run.records.outcome == Outcome.DISCARDED).tolist() == [1]
 
 
 def test_warm_up_does_not_grow_the_pool_under_test():
-    records = play("8/8/8", arrivals=[{"burst": 1}], steps=[{"wait": "1ms"}])
-    assert (records.timeline.threads[0], records.peak_threads) == (0, 1)
+    run = play("8/8/8", arrivals=[{"burst": 1}], steps=[{"wait": "1ms"}])
+    assert (run.timeline.threads[0, 0], run.peak_threads) == (0, 1)
 
 
 @pytest.mark.parametrize(
@@ -59,39 +60,39 @@ def test_warm_up_does_not_grow_the_pool_under_test():
 )
 def test_only_a_work_stealing_join_escapes_starvation(pool, stop, completed):
     steps = [{"wait": "300ms"}, {"spawn": {"count": 1, "steps": [{"wait": "10ms"}]}}]
-    records = play(pool, arrivals=[{"burst": 2}], steps=steps)
-    assert (records.stop, count(records, Outcome.COMPLETED)) == (stop, completed)
+    run = play(pool, arrivals=[{"burst": 2}], steps=steps)
+    assert (run.stop, count(run, Outcome.COMPLETED)) == (stop, completed)
 
 
 def test_per_task_stops_at_the_thread_cap():
-    records = probe("per-task", 50, caps=Caps(threads=20))
-    assert (records.stop, records.peak_threads) == (Stop.THREAD_CAP, 20)
+    run = probe("per-task", 50, caps=Caps(threads=20))
+    assert (run.stop, run.peak_threads) == (Stop.THREAD_CAP, 20)
 
 
 def test_newer_jdks_own_per_task_executor_stops_at_the_thread_cap(newer_jvm):
-    records = probe("per-task", 50, caps=Caps(threads=20))
-    assert (records.stop, records.peak_threads) == (Stop.THREAD_CAP, 20)
+    run = probe("per-task", 50, caps=Caps(threads=20))
+    assert (run.stop, run.peak_threads) == (Stop.THREAD_CAP, 20)
 
 
 def test_virtual_threads_pass_the_thread_cap(newer_jvm):
-    records = probe("virtual", 500, caps=Caps(threads=20))
-    assert (records.stop, records.peak_threads, records.blocked[0]) == (Stop.DEADLOCK, 500, 500)
+    run = probe("virtual", 500, caps=Caps(threads=20))
+    assert (run.stop, run.peak_threads, run.blocked[0]) == (Stop.DEADLOCK, 500, 500)
 
 
 def test_virtual_threads_burn_their_carriers_time(newer_jvm):
     one_carrier = "-Djdk.virtualThreadScheduler.parallelism=1"
-    records = play("virtual", one_carrier, arrivals=[{"burst": 4}], steps=[{"cpu": "25ms"}])
-    assert count(records, Outcome.COMPLETED) == 4
-    assert records.stopped_s >= 4 * 0.025
+    run = play("virtual", one_carrier, arrivals=[{"burst": 4}], steps=[{"cpu": "25ms"}], cpus=2)
+    assert count(run, Outcome.COMPLETED) == 4
+    assert run.stopped_s >= 4 * 0.025
 
 
 def test_virtual_is_refused_only_before_jdk_21(monkeypatch):
     def refusal_on(feature):
         runtime = replace(load_runtime(()), feature=feature)
         monkeypatch.setattr(engine, "load_runtime", lambda options: runtime)
-        return engine.JvmEngine().refusal(parse_pool("virtual"), None)
+        return refusal(parse_pool("virtual"))
 
-    assert "JDK 21 or later" in refusal_on(20)
+    assert "JDK 21 or later" in refusal_on(20).problem
     assert refusal_on(21) is None
 
 
@@ -103,7 +104,7 @@ def test_virtual_is_refused_only_before_jdk_21(monkeypatch):
     ],
 )
 def test_pool_that_the_jvm_could_not_build_is_refused(pool, words):
-    assert words in engine.JvmEngine().refusal(pool, None)
+    assert words in refusal(pool).problem + refusal(pool).fix
 
 
 @pytest.mark.parametrize(
@@ -117,7 +118,16 @@ def test_pool_that_the_jvm_could_not_build_is_refused(pool, words):
 def test_blocked_virtual_thread_gives_up_its_carrier(newer_jvm, step):
     one_carrier = "-Djdk.virtualThreadScheduler.maxPoolSize=1"
     profile = {"resources": {"db": 1}} if "uses" in step else {}
-    records = play(
+    run = play(
         "virtual", one_carrier, arrivals=[{"burst": 5}], steps=[step], drain="1500ms", **profile
     )
-    assert np.max(records.started_s) < np.nanmin(records.ended_s)
+    assert np.max(run.records.started_s) < np.nanmin(run.records.ended_s)
+
+
+@pytest.mark.parametrize("web", ["virtual", "work-stealing/2", "per-task", "scheduled/2"])
+@pytest.mark.parametrize("other", ["virtual", "work-stealing/2", "1/1/0:caller-runs"])
+def test_any_executor_can_wait_for_subtasks_on_any_other(newer_jvm, web, other):
+    steps = [spawn(2, wait(0.05, uses="db"), pool="other"), detach("mail", wait(0), pool="other")]
+    pools = {"web": web, "other": other}
+    run = play(web, pools=pools, arrivals=[burst(3)], steps=steps, resources={"db": 1})
+    assert (run.stop, run.outcomes, run.of("mail").outcomes) == (Stop.DONE, "ccc", "ccc")

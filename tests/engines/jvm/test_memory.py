@@ -18,44 +18,44 @@ FLOOD = {"arrivals": [{"burst": 3000}], "steps": STUCK, "payload": "64KiB"}
     ids=" ".join,
 )
 def test_heap_runs_out_at_the_limit_with_whole_records(options):
-    records = play("4/4/unbounded", *options, memory_limit="64MiB", **FLOOD)
-    held = count(records, Outcome.UNFINISHED)
-    assert records.stop == Stop.OUT_OF_MEMORY
+    run = play("4/4/unbounded", *options, memory_limit="64MiB", **FLOOD)
+    held = count(run, Outcome.UNFINISHED)
+    assert run.stop == Stop.OUT_OF_MEMORY
     assert held == pytest.approx(64 * 1024 / 64, rel=0.15)
-    assert held + count(records, Outcome.NOT_SUBMITTED) == 3000
-    assert np.isfinite(records.submitted_s).sum() == held
-    assert records.extras["gc_pause_total_ms"] >= records.extras["gc_pause_max_ms"] > 0
+    assert held + count(run, Outcome.NOT_SUBMITTED) == 3000
+    assert np.isfinite(run.records.submitted_s).sum() == held
+    assert run.extras["gc_pause_total_ms"] >= run.extras["gc_pause_max_ms"] > 0
 
 
 @pytest.mark.parametrize("limit", [{}, {"memory_limit": "1GiB"}])
 def test_heap_runs_out_under_the_users_own_xmx(limit):
-    records = play("4/4/unbounded", "-Xmx64m", **FLOOD, **limit)
-    assert records.stop == Stop.OUT_OF_MEMORY
-    assert 48 * MIB < records.peak_memory_bytes < 64 * MIB
+    run = play("4/4/unbounded", "-Xmx64m", **FLOOD, **limit)
+    assert run.stop == Stop.OUT_OF_MEMORY
+    assert 48 * MIB < run.peak_memory_bytes < 64 * MIB
 
 
 def test_run_with_no_limit_stops_at_the_cap():
-    records = play("4/4/unbounded", caps=Caps(memory_bytes=64 * MIB), **FLOOD)
-    assert records.stop == Stop.MEMORY_CAP
-    assert count(records, Outcome.UNFINISHED) == pytest.approx(1024, rel=0.02)
+    run = play("4/4/unbounded", caps=Caps(memory_bytes=64 * MIB), **FLOOD)
+    assert run.stop == Stop.MEMORY_CAP
+    assert count(run, Outcome.UNFINISHED) == pytest.approx(1024, rel=0.02)
 
 
 @pytest.mark.parametrize("pool", ["fixed/2", "scheduled/2"])
 def test_reading_without_payloads_agrees_with_a_real_full_heap(pool):
-    records = play(pool, arrivals=[{"burst": 400_000}], steps=STUCK, memory_limit="12MiB")
-    assert records.stop == Stop.OUT_OF_MEMORY
-    assert records.peak_memory_bytes == pytest.approx(12 * MIB, rel=0.25)
+    run = play(pool, arrivals=[{"burst": 400_000}], steps=STUCK, memory_limit="12MiB")
+    assert run.stop == Stop.OUT_OF_MEMORY
+    assert run.peak_memory_bytes == pytest.approx(12 * MIB, rel=0.25)
 
 
 def test_virtual_threads_are_bounded_by_the_heap(newer_jvm):
-    records = play("virtual", arrivals=[{"burst": 100_000}], steps=STUCK, memory_limit="12MiB")
-    assert records.stop == Stop.OUT_OF_MEMORY
-    assert records.peak_threads > Caps().threads
+    run = play("virtual", arrivals=[{"burst": 100_000}], steps=STUCK, memory_limit="12MiB")
+    assert run.stop == Stop.OUT_OF_MEMORY
+    assert run.peak_threads > Caps().threads
 
 
 def test_garbage_is_not_counted():
     # 1/1/0 holds one payload, and another while the caller runs it. 500 MiB pass through.
-    records = play(
+    run = play(
         "1/1/0:caller-runs",
         arrivals=[{"burst": 2000}],
         steps=[{"wait": "0ms"}],
@@ -63,8 +63,8 @@ def test_garbage_is_not_counted():
         payload="256KiB",
         memory_limit="16MiB",
     )
-    assert count(records, Outcome.COMPLETED) == 2000
-    assert 0.25 * MIB <= records.peak_memory_bytes < MIB
+    assert count(run, Outcome.COMPLETED) == 2000
+    assert 0.25 * MIB <= run.peak_memory_bytes < MIB
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Java can read it only on Linux")
@@ -78,5 +78,5 @@ def test_resident_size_shows_that_payloads_are_really_held():
 def test_the_reading_counts_the_whole_region_that_g1_gives_a_large_payload():
     options = ("-XX:+UseG1GC", "-XX:G1HeapRegionSize=1m")
     held = {"arrivals": [{"burst": 50}], "steps": STUCK, "payload": "600KiB", "drain": "2s"}
-    records = play("4/4/unbounded", *options, **held)
-    assert records.peak_memory_bytes == pytest.approx(50 * MIB, rel=0.1)
+    run = play("4/4/unbounded", *options, **held)
+    assert run.peak_memory_bytes == pytest.approx(50 * MIB, rel=0.1)

@@ -11,9 +11,7 @@ from harness.engines.jvm.flags import launch_flags
 from harness.engines.jvm.runtime import load_runtime
 from harness.engines.wire import read_message, write_message
 from harness.errors import RunError
-from harness.spec.loading import load_profile
-from harness.spec.pool import parse_pool
-from harness.workload.build import build_schedule
+from tests.engines.conformance.cases import case_of
 from tests.engines.jvm.support import STUCK, play
 
 pytestmark = pytest.mark.jvm
@@ -32,8 +30,8 @@ def test_driver_halts_when_its_input_closes(mid_run):
     command = load_runtime(()).command(launch_flags(()))
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         if mid_run:
-            schedule = build_schedule(load_profile(LONG_RUN), seed=1)
-            write_message(child.stdin, driver.job_frames(parse_pool("1/1/1"), schedule, Caps()))
+            case = case_of("1/1/1", **LONG_RUN)
+            write_message(child.stdin, driver.job_frames(case.setup.specs, case.schedule(), Caps()))
             read_message(child.stdout)
         child.stdin.close()
         assert child.wait(timeout=30) == 0

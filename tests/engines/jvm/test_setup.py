@@ -16,8 +16,10 @@ PLAY_UNPREPARED = """
 from harness.engines.base import Watch
 from harness.engines.jvm.engine import JvmEngine
 from harness.spec.pool import parse_pool
-from harness.workload.build import probe_schedule
-print(JvmEngine().play(parse_pool("2/4/8"), probe_schedule(13), Watch()).rejected.sum())
+from harness.spec.setup import Setup
+from harness.workload.script import probe_script, without_units
+setup = without_units(Setup.of(parse_pool("2/4/8")))
+print(JvmEngine().play(setup, probe_script(13), Watch()).attempts.rejected)
 """
 
 
@@ -89,6 +91,6 @@ def test_options_in_the_environment_do_not_reach_a_run(monkeypatch):
 def test_logging_reaches_its_file_and_not_the_records(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     noisy = ("-Xlog:all=info", "-verbose:class", "-XX:+PrintCompilation", "-Xlog:gc:file=gc.log")
-    records = probe("2/4/8", 5000, *noisy)
-    assert records.outcome.tolist() == [Outcome.UNFINISHED] * 12 + [Outcome.ABORTED] * 4988
+    run = probe("2/4/8", 5000, *noisy)
+    assert run.records.outcome.tolist() == [Outcome.UNFINISHED] * 12 + [Outcome.ABORTED] * 4988
     assert "Pause Full" in (tmp_path / "gc.log").read_text(encoding="utf-8")

@@ -14,38 +14,57 @@ from harness.engines.driver import job_frames
 from harness.engines.python.engine import PythonEngine, driver_command
 from harness.engines.wire import read_message, write_message
 from harness.errors import RunError
-from harness.spec.loading import load_profile
-from harness.spec.pool import parse_pool
-from harness.machine import machine_cpus, probe_schedule
-from tests.engines.conformance.cases import Played, burst, case_of, even, spawn, wait
+from harness.machine import machine_cpus
+from tests.engines.conformance.cases import Played, burst, case_of, even, probe_of, spawn, wait
 from tests.engines.conformance.invariants import check_invariants
 
 
 def play(pool: str, caps: Caps | None = None, **profile) -> Played:
     case = case_of(pool, caps, **profile)
-    schedule = case.schedule()
-    records = PythonEngine(case.caps).play(case.pool, schedule, Watch())
-    played = Played(**vars(records), case=case, schedule=schedule)
-    check_invariants(played, real=True)
+    played = case.play(PythonEngine(case.caps))
+    check_invariants(played)
     return played
+
+
+def refusal(pool: str = "single", **profile):
+    case = case_of(pool, **{"arrivals": [burst(1)], "steps": [{"cpu": "1ms"}]} | profile)
+    return PythonEngine().refusal(case.setup, case.script)
 
 
 @pytest.mark.parametrize("name", ["scheduled/2", "single-scheduled", "work-stealing/4", "virtual"])
 def test_executors_that_only_java_has_are_refused_by_name(name):
-    refusal = PythonEngine().refusal(parse_pool(name), None)
-    assert name in refusal
-    assert "--engine jvm" in refusal
+    refused = refusal(pools={"web": "single", "other": name})
+    assert name in refused.problem
+    assert refused.engine == "jvm"
 
 
 def test_array_queue_is_refused():
-    pool = parse_pool("2/4/8").with_options(queue_kind="array")
-    assert "array queue. Use --engine jvm" in PythonEngine().refusal(pool, None)
+    refused = refusal("2/4/8", pool_options={"queue_kind": "array"})
+    assert (refused.problem, refused.engine) == ("it has no array queue", "jvm")
 
 
-def test_more_cores_than_the_machine_has_are_refused():
-    steps, cpus = [{"cpu": "1ms"}], machine_cpus() + 1
-    profile = load_profile({"arrivals": [burst(1)], "steps": steps, "cpus": cpus})
-    assert "--engine sim" in PythonEngine().refusal(parse_pool("single"), profile)
+@pytest.mark.parametrize("cpus", [machine_cpus() + 1, 0.5])
+def test_cores_that_the_machine_cannot_give_are_refused_only_for_cpu_steps(cpus):
+    assert refusal(cpus=cpus).engine == "sim"
+    assert refusal(cpus=cpus, steps=[wait(1)]) is None
+
+
+def test_cpu_steps_are_refused_where_a_process_cannot_be_kept_to_one_core(monkeypatch):
+    monkeypatch.setattr("harness.engines.cores.can_pin", lambda: False)
+    monkeypatch.setattr("harness.engines.cores.machine_cpus", lambda: 8)
+    assert refusal().engine == "sim"
+    assert refusal(cpus=8) is None
+
+
+def test_run_too_large_to_write_out_is_refused():
+    assert refusal(arrivals=[even(10_000, 3600)], steps=[wait(0)]).engine == "sim"
+
+
+def test_loop_that_runs_out_of_turns_fails_the_run(monkeypatch):
+    monkeypatch.setattr("harness.workload.build.most_turns", lambda *_: 3)
+    case = case_of("single", arrivals=[{"users": 1, "for": "50s"}], steps=[wait(0)])
+    with pytest.raises(RunError, match="ran out"):
+        PythonEngine().play(case.setup, case.script, Watch())
 
 
 def test_users_files_cannot_shadow_the_drivers_code(tmp_path, monkeypatch):
@@ -70,7 +89,7 @@ def test_driver_exits_when_its_input_closes(messages_read):
     """Within the schedule, during start-up, or with the run under way."""
     case = case_of("single", arrivals=[burst(1)], steps=[wait(50)])
     job = io.BytesIO()
-    write_message(job, job_frames(case.pool, case.schedule(), case.caps))
+    write_message(job, job_frames(case.setup.specs, case.schedule(), case.caps))
     pipe = subprocess.PIPE
     with subprocess.Popen(driver_command(), stdin=pipe, stdout=pipe) as driver:
         driver.stdin.write(job.getvalue()[: 100 if messages_read is None else None])
@@ -82,9 +101,10 @@ def test_driver_exits_when_its_input_closes(messages_read):
 
 
 def test_error_on_a_worker_fails_the_run_with_its_reason():
-    schedule = replace(probe_schedule(1), op_arg=np.array([7], np.int32))  # No such resource.
+    case = probe_of("single", 1)
+    schedule = replace(case.schedule(), op_arg=np.array([7], np.int32))  # No such resource.
     with pytest.raises(RunError, match="IndexError"):
-        PythonEngine().play(parse_pool("single"), schedule, Watch())
+        PythonEngine().record(case.setup, schedule, Watch())
 
 
 @pytest.mark.parametrize("policy", ["abort", "caller-runs", "discard", "discard-oldest"])
@@ -100,7 +120,7 @@ def test_records_are_consistent_though_the_stop_comes_in_full_flow(policy):
         shutdown={"at": "0.3s", "mode": "now"},
     )
     assert run.stop == Stop.TIME
-    assert (run.outcome == Outcome.UNFINISHED).sum() <= 2 * (16 + 4) + 8 + 1
+    assert (run.records.outcome == Outcome.UNFINISHED).sum() <= 2 * (16 + 4) + 8 + 1
 
 
 def test_busy_pool_with_a_thread_to_spare_is_never_taken_for_deadlocked():
@@ -113,19 +133,19 @@ def test_busy_pool_with_a_thread_to_spare_is_never_taken_for_deadlocked():
 
 def test_workers_take_tasks_while_a_long_burst_is_being_submitted():
     run = play("fixed/4", arrivals=[burst(400)], steps=[wait(0)])
-    assert run.started_s[100] < run.submitted_s[-1]
+    assert run.records.started_s[100] < run.records.submitted_s[-1]
 
 
 def test_payload_larger_than_the_cap_is_never_allocated():
     caps = Caps(memory_bytes=2**20)
     run = play("single", caps, arrivals=[burst(1)], steps=[wait(0)], payload="512MiB")
-    assert (run.stop, run.outcomes) == (Stop.MEMORY_CAP, "-")
+    assert (run.stop, run.outcomes) == (Stop.MEMORY_CAP, "")
     assert run.peak_memory_bytes < 2**20
 
 
 def test_prestart_keeps_to_the_thread_cap():
     run = play("tomcat", Caps(threads=4), arrivals=[burst(1)], steps=[wait(0)])
-    assert (run.stop, run.peak_threads, run.outcomes) == (Stop.THREAD_CAP, 4, "-")
+    assert (run.stop, run.peak_threads, run.outcomes) == (Stop.THREAD_CAP, 4, "")
 
 
 def test_record_arrays_do_not_count_as_the_pools_memory():
@@ -140,12 +160,12 @@ def test_record_arrays_do_not_count_as_the_pools_memory():
     [(6000, wait(0), True), (6000, {"cpu": "1us"}, False), (10, wait(0), False)],
 )
 def test_only_a_busy_run_with_no_cpu_steps_is_kept_to_one_core(tasks, step, pinned):
-    case = case_of("fixed/2", arrivals=[burst(tasks)], steps=[step])
+    case = case_of("fixed/2", arrivals=[burst(tasks)], steps=[step], cpus=machine_cpus())
     others, cores = set(psutil.Process().children()), []
 
     def look() -> None:
         (driver,) = set(psutil.Process().children()) - others
         cores.extend(driver.cpu_affinity())
 
-    PythonEngine().play(case.pool, case.schedule(), Watch(on_ready=look))
+    PythonEngine().play(case.setup, case.script, Watch(on_ready=look))
     assert len(cores) == (1 if pinned else machine_cpus())

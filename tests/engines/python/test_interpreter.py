@@ -2,6 +2,7 @@ import math
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 from harness.engines.python import interpreter
 from harness.engines.python.cpu import Burner
@@ -11,13 +12,14 @@ from harness.workload.schedule import Op
 
 
 def test_operation_codes_are_the_schedules():
-    assert {op: getattr(interpreter, op.name) for op in Op} == {op: op.value for op in Op}
+    assert all(getattr(interpreter, op.name) == op for op in Op if op != Op.END)
 
 
-def test_overrun_is_how_much_too_long_the_waits_took():
+def test_end_of_each_operation_is_counted_from_the_start_of_its_job():
     programs = Programs([0, 2], [Op.WAIT] * 2, [0, 0], [1 / 64] * 2, [], math.inf, math.inf)
-    clock = iter([0, 1 + 1 / 64, 5, 7 + 1 / 64]).__next__
-    assert Interpreter(programs, clock, spawn=None).run(0) == (True, 1 + 2)
+    book = SimpleNamespace(op_ended_s={})
+    assert Interpreter(programs, book, iter([11, 15]).__next__, spawn=None).run(0, started_s=10)
+    assert book.op_ended_s == {0: 1, 1: 5}
 
 
 def test_cpu_step_uses_that_much_of_its_own_threads_time():

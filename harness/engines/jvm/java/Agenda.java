@@ -1,6 +1,5 @@
 package poolproof;
 
-import java.util.Arrays;
 import java.util.PriorityQueue;
 
 /** What the clients submit, and when: timed tasks, retries, loops. Needs the ledger's lock. */
@@ -23,7 +22,7 @@ final class Agenda {
     private final int[] unsettled; // Per batch.
     private final double[] lastSettledS;
     private final boolean[] anyCompleted;
-    private final int[] lastSolo; // The attempt that each periodic job last submitted.
+    private final int[] openSolos; // Per periodic job: its attempts that are queued or running.
     private int nextTimed = -1;
     private int pending; // Submissions among the events, and time-outs that may still strike.
 
@@ -39,8 +38,7 @@ final class Agenda {
         for (int solo : schedule.soloOf) {
             solos = Math.max(solos, solo + 1);
         }
-        lastSolo = new int[solos];
-        Arrays.fill(lastSolo, NONE);
+        openSolos = new int[solos];
         advance();
     }
 
@@ -77,18 +75,21 @@ final class Agenda {
     }
 
     private boolean overlaps(int row) {
-        int solo = lastSolo.length == 0 ? NONE : schedule.soloOf[row % schedule.tasks()];
+        int solo = soloOf(row);
         if (solo == NONE) {
             return false;
         }
-        if (lastSolo[solo] != NONE && Double.isNaN(ledger.endedS[lastSolo[solo]])) {
+        if (openSolos[solo] > 0 && row < schedule.tasks()) {
             return true;
         }
-        lastSolo[solo] = row;
+        openSolos[solo]++;
         return false;
     }
 
     void ended(int row, double nowS, Outcome how) {
+        if (soloOf(row) != NONE) {
+            openSolos[soloOf(row)]--;
+        }
         if (how == Outcome.DISCARDED && hasTimeout()) {
             return; // Its client hears nothing, and waits for the time-out.
         }
@@ -166,6 +167,10 @@ final class Agenda {
 
     private boolean hasRetry(int row) {
         return schedule.isAttempt(row + schedule.tasks());
+    }
+
+    private int soloOf(int row) {
+        return openSolos.length == 0 ? NONE : schedule.soloOf[row % schedule.tasks()];
     }
 
     private int batchOf(int row) {
