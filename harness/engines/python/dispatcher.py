@@ -19,6 +19,7 @@ _BYTES_PER_READING = 256 * 2**10
 _BYTES_PER_JOB = 128
 _DEADLOCK_POLL_S = 0.02
 _LOCKSTEP_POLL_S = 50e-6
+_LONGEST_SLEEP_S = 3600.0  # A time-out cannot be infinite, and `serve` never stops.
 _PARKING_S = 0.005
 _SUBMISSIONS_PER_TURN = 16
 _LONGEST_TURN_S = 400e-6  # For the workers.
@@ -98,7 +99,7 @@ class Dispatcher:
             for pool in run.pools:
                 pool.executor.shutdown(wait=False)
             self._shutdown_s = math.inf
-        return min(self._next_sample_s, self._shutdown_s, plan.stop_s)
+        return min(self._next_sample_s, self._shutdown_s, plan.stop_s, now_s + _LONGEST_SLEEP_S)
 
     def _submit(self) -> None:
         run, row = self.run, self._clients.take()
