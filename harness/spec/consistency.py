@@ -12,7 +12,7 @@ from harness.spec.units import format_duration, format_share
 Problem = tuple[Path, str]
 
 
-def inconsistencies(profile: Profile) -> Iterator[Problem]:
+def inconsistencies(profile: Profile, needs_steps: bool) -> Iterator[Problem]:
     yield from _service(profile)
     if profile.replay is not None:
         for key in ("arrivals", "steps", "mix"):
@@ -20,6 +20,8 @@ def inconsistencies(profile: Profile) -> Iterator[Problem]:
                 yield (key,), "replay already stands for arrivals and steps. Remove one of the two."
         return
     yield from _arrivals(profile)
+    if needs_steps and not profile.mix and not profile.steps:
+        yield ("steps",), "missing. Say what a task does, as in `steps: [{wait: 80ms}]`."
     yield from _kinds(profile)
     yield from _sizes(profile)
 
@@ -59,8 +61,6 @@ def _stages(stages: list[Stage], place: Path) -> Iterator[Problem]:
 def _kinds(profile: Profile) -> Iterator[Problem]:
     if profile.mix and profile.steps:
         yield ("mix",), "mix stands for steps. Move the steps into a kind of the mix."
-    if not profile.mix and not profile.steps:
-        yield ("steps",), "missing. Say what a task does, as in `steps: [{wait: 80ms}]`."
     shares = [kind.share for kind in profile.kinds if not kind.arrivals]
     if shares and abs(sum(shares) - 1) > 0.0015:
         total = format_share(sum(shares))

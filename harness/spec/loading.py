@@ -35,7 +35,10 @@ def profiles_under(folder: Path) -> list[Path]:
     ]
 
 
-def load_profile(profile: ProfileLike, bind: Binder | None = None) -> Profile:
+def load_profile(
+    profile: ProfileLike, bind: Binder | None = None, *, needs_steps: bool = True
+) -> Profile:
+    """It needs no `steps` if the tasks are the user's own code, or requests to a service."""
     if isinstance(profile, Profile):
         return profile
     if isinstance(profile, Mapping):
@@ -43,10 +46,10 @@ def load_profile(profile: ProfileLike, bind: Binder | None = None) -> Profile:
             text = yaml.safe_dump(dict(profile), sort_keys=False)
         except yaml.YAMLError:
             raise InputError("profile: use only text, numbers, lists and dicts.") from None
-        return parse_profile(text, bind=bind)
+        return parse_profile(text, bind=bind, needs_steps=needs_steps)
     argument = os.fspath(profile)
     path = locate_profile(argument)
-    return parse_profile(read_text(path), argument, path, bind)
+    return parse_profile(read_text(path), argument, path, bind, needs_steps=needs_steps)
 
 
 def locate_profile(argument: str) -> Path:
@@ -61,7 +64,12 @@ def locate_profile(argument: str) -> Path:
 
 
 def parse_profile(
-    text: str, argument: str = "profile", path: Path = Path("profile"), bind: Binder | None = None
+    text: str,
+    argument: str = "profile",
+    path: Path = Path("profile"),
+    bind: Binder | None = None,
+    *,
+    needs_steps: bool = True,
 ) -> Profile:
     """`argument` names the profile in messages; the files that it names are found from `path`."""
     documents = compose(text, argument)
@@ -78,7 +86,7 @@ def parse_profile(
         raise InputError(reader.describe(argument))
     try:
         profile = Profile.model_validate(data)
-        reader.problems += [] if reader.problems else inconsistencies(profile)
+        reader.problems += [] if reader.problems else inconsistencies(profile, needs_steps)
     except ValidationError as error:
         reader.problems += problems_in(error, Profile)
     if reader.problems:

@@ -22,7 +22,7 @@ class _AsWritten(GenerateJsonSchema):
 
 
 def profile_schema() -> dict[str, Any]:
-    required = (["arrivals", "steps"], ["arrivals", "mix"], ["replay"])
+    required = (["arrivals"], ["mix"], ["replay"])
     return {
         "$schema": _AsWritten.schema_dialect,
         **Profile.model_json_schema(schema_generator=_AsWritten),
