@@ -1,1 +1,1 @@
-"""Metrics, intervals, verdicts and explanations, computed alike for every engine."""
+"""Figures, intervals, verdicts and causes, worked out alike for every engine. It has no prose."""

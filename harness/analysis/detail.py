@@ -1,142 +1,105 @@
-"""The closer look at a run that plots and explanations need."""
+"""The closer look at a run that plots and causes need: its tasks by time and by latency."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.analysis.outlook import Outlook
-from harness.analysis.played import Played
-from harness.analysis.run import Series, Story
-from harness.analysis.samples import Sample, percentile_of
-from harness.analysis.tasks import COMPLETED, count_of
-from harness.spec.slo import MIB
-from harness.workload.schedule import Floats
+from harness.analysis.counts import COMPLETED
+from harness.analysis.histogram import Histogram, buckets_of, upper_edge_ms
+from harness.engines.tasks import Millis, Part, Tasks, part_count
+from harness.spec.setup import Setup
+from harness.workload.draws import Floats
+from harness.workload.script import Script
+from harness.workload.spans import Phase
 
-_MOST_BINS = 150
-_ENOUGH_TASKS = 200
-
-
-def series_of(played: Played) -> Series:
-    tasks, timeline = played.tasks, played.records.timeline
-    end_s = max(played.records.stopped_s, 1e-3)
-    bins = int(
-        np.clip(min(end_s / played.schedule.sample_s, len(tasks.due_s) / 10), 40, _MOST_BINS)
-    )
-    edges = np.linspace(0, end_s, bins + 1)
-
-    def rate(times_s: Floats) -> list[float]:
-        return _rounded(np.histogram(times_s, bins, (0, end_s))[0] / edges[1])
-
-    def highest(times_s: Floats, values: Floats, start: Floats) -> Floats:
-        np.fmax.at(start, np.minimum(times_s / edges[1], bins - 1).astype(np.int32), values)
-        return start
-
-    def level(values: Floats) -> list[float]:
-        at_edges = values[np.maximum(timeline.time_s.searchsorted(edges[:-1], "right") - 1, 0)]
-        return _rounded(highest(timeline.time_s, values, at_edges.astype(np.float64)))
-
-    done = tasks.outcome == COMPLETED
-    due_s = tasks.due_s[done]
-    slowest_s = highest(due_s, tasks.ended_s[done] - due_s, np.full(bins, np.nan))
-    return Series(
-        time_s=np.round(edges[1:] - edges[1] / 2, 6).tolist(),
-        arrivals=rate(tasks.due_s),
-        rejections=rate(played.rejections_s),
-        threads=level(timeline.threads),
-        active=level(timeline.active),
-        queued=level(timeline.queued),
-        memory_mib=level(timeline.memory_bytes / MIB),
-        latency_ms=[None if np.isnan(ms) else ms for ms in _rounded(slowest_s * 1000)],
-    )
+MOST_BINS = 150
+_FEWEST_BINS, _TASKS_PER_BIN, _SHORTEST_BIN_S = 40, 10, 0.02
+_DROPPED_BITS = 18  # Leaves 32 classes of latency for each power of two, so each is 2 to 3% wide.
+_FIRST_CLASS, _LAST_CLASS = buckets_of(np.array([0, 2**32], np.float32), _DROPPED_BITS).tolist()
+_CLASSES = _LAST_CLASS - _FIRST_CLASS + 1
+Table = NDArray[np.int32]
 
 
-def _rounded(values: NDArray[np.floating]) -> list[float]:
-    rounded: list[float] = np.round(values, 2).tolist()
-    return rounded
+def class_ms(classes: NDArray[np.integer]) -> Millis:
+    """The middle of each class of latency."""
+    edges_ms = (upper_edge_ms(classes + _FIRST_CLASS - by, _DROPPED_BITS) for by in (0, 1))
+    return (next(edges_ms) + next(edges_ms)) / 2
 
 
-def story_of(played: Played, whole: Sample) -> Story:
-    tasks, schedule = played.tasks, played.schedule
-    percentile = _worst_percentile(played, whole)
-    rows = np.arange(schedule.tasks, dtype=np.int32)[tasks.measured]
-    rows = rows[tasks.outcome[rows] == COMPLETED]
-    latency_s = (tasks.ended_s - tasks.due_s).astype(np.float32)[rows]
-    reach = (100 - percentile) / 2
-    low, high = (percentile_of(latency_s, max(percentile + side, 0)) for side in (-reach, reach))
-    grown_s = _grown_s(played)
-    later = (tasks.due_s > grown_s)[rows]
-    slow = latency_s >= low
-    started = max(count_of(~np.isnan(played.records.started_s)), 1)
-    offered = count_of(tasks.outcome) / max(schedule.tasks * schedule.attempts, 1)
-    offered_s = float(schedule.service_s.sum()) * offered
-    return Story(
-        percentile=percentile,
-        parts=_time_parts(played, rows[slow & (latency_s <= high)]),
-        work_ms=percentile_of(tasks.service_s[tasks.measured], percentile) * 1000,
-        busy_threads=offered_s / schedule.duration_s if schedule.duration_s else 0.0,
-        grown_s=grown_s,
-        slow_while_growing=count_of(slow & ~later) / max(count_of(slow), 1),
-        grown_ms=(
-            percentile_of(latency_s[later], percentile) * 1000
-            if count_of(later) >= _ENOUGH_TASKS
-            else None
-        ),
-        overloaded=_overloaded(played),
-        rejected_while_idle=_rejected_while_idle(played),
-        resource_wait_s={
-            name: float(total_s / started)
-            for name, total_s in zip(
-                played.profile.resources, played.records.resource_wait_s, strict=False
-            )
-        },
-    )
+class Detail:
+    """Time is cut into bins by when tasks were due. All but `arrived` and `lost` is by kind."""
 
+    def __init__(self, script: Script, setup: Setup) -> None:
+        duration_s, parts = script.duration_s, part_count(setup)
+        wanted = min(duration_s / _SHORTEST_BIN_S, script.tasks / _TASKS_PER_BIN)
+        self.bins = int(np.clip(wanted, _FEWEST_BINS, MOST_BINS))
+        self.bin_s = max(duration_s, 1e-3) / self.bins
+        self._arriving_kinds = script.program.arriving_kinds
+        self._is_measured = np.array([span.phase != Phase.WARMUP for span in script.spans])
+        self.arrived, self.lost = np.zeros((2, self.bins), np.int64)
+        self.slowest_ms = np.zeros(self.bins, np.float32)
+        self._tables: defaultdict[tuple[int, bool], Table] = defaultdict(
+            lambda: np.zeros(self.bins * _CLASSES, np.int32)
+        )
+        self._spent_ms: defaultdict[int, Floats] = defaultdict(lambda: np.zeros((parts, _CLASSES)))
+        self._work: defaultdict[int, Histogram] = defaultdict(Histogram)
+        self._lowest, self._highest = _CLASSES, 0
 
-def _overloaded(played: Played) -> str | None:
-    outlook = Outlook(played)
-    shared = outlook.capacity(math.inf)
-    return shared.limited_by if outlook.exceeds(shared) else None
+    def add(self, tasks: Tasks, kind: int) -> None:
+        bins = np.minimum((tasks.due_s * (1 / self.bin_s)).astype(np.intp), self.bins - 1)
+        done = tasks.outcome == COMPLETED
+        if kind < self._arriving_kinds:
+            self.arrived += np.bincount(bins, minlength=self.bins)
+            self.lost += np.bincount(bins[~done], minlength=self.bins)
+            np.maximum.at(self.slowest_ms, bins, tasks.latency_ms * done)
+        groups = [(True, done)]
+        if not self._is_measured.all():
+            measured = self._is_measured[tasks.span]
+            groups = [(True, done & measured), (False, done & ~measured)]
+        for is_measured, rows in groups:
+            if rows.any():
+                self._add_completed(tasks, slice(None) if rows.all() else rows, bins, kind, is_measured)
 
+    def _add_completed(
+        self, tasks: Tasks, rows: slice | np.ndarray, bins: np.ndarray, kind: int, measured: bool
+    ) -> None:
+        classes = buckets_of(tasks.latency_ms[rows], _DROPPED_BITS).astype(np.intp) - _FIRST_CLASS
+        self._lowest = min(self._lowest, int(classes.min()))
+        self._highest = max(self._highest, int(classes.max()))
+        np.add.at(self._tables[kind, measured], bins[rows] * _CLASSES + classes, np.int32(1))
+        if measured and tasks.spent_ms is not None:
+            self._work[kind].add(tasks.spent_ms[rows, Part.WORK])
+            for part, column in enumerate(tasks.spent_ms.T):
+                if column.any():
+                    self._spent_ms[kind][part] += np.bincount(classes, column[rows], _CLASSES)
 
-def _worst_percentile(played: Played, whole: Sample) -> float:
-    used = {
-        clause.percentile: whole.percentile_ms(clause.percentile) / (clause.limit + 1e-9)
-        for clause in played.profile.slo.clauses
-        if clause.percentile
-    }
-    return max(used, key=used.__getitem__, default=99.0)
+    @property
+    def classes(self) -> NDArray[np.intp]:
+        """Those that the tables have a column for."""
+        return np.arange(min(self._lowest, self._highest), self._highest + 1)
 
+    def table(self, kinds: Sequence[int], *, warmup_too: bool = False) -> NDArray[np.int64]:
+        """How many tasks completed, for each bin and each class of latency."""
+        classes = self.classes
+        total = np.zeros((self.bins, len(classes)), np.int64)
+        for (kind, measured), table in self._tables.items():
+            if kind in kinds and (measured or warmup_too):
+                total += table.reshape(self.bins, _CLASSES)[:, classes[0] : classes[-1] + 1]
+        return total
 
-def _time_parts(played: Played, rows: NDArray[np.int32]) -> dict[str, float]:
-    tasks = played.tasks
-    submitted_s, started_s = tasks.submitted_s[rows], tasks.started_s[rows]
-    work_s, attempt_due_s = tasks.service_s[rows], tasks.attempt_due_s[rows]
-    parts = {
-        "retry": attempt_due_s - tasks.due_s[rows],
-        "caller": submitted_s - attempt_due_s,
-        "queue": started_s - submitted_s,
-        "contention": tasks.ended_s[rows] - started_s - work_s,
-        "work": work_s,
-    }
-    totals = {name: max(float(np.nansum(seconds)), 0.0) for name, seconds in parts.items()}
-    return {name: total / (sum(totals.values()) or 1) for name, total in totals.items()}
+    def spent_ms(self, kinds: Sequence[int]) -> Floats | None:
+        """For each part and each class of latency, if that could be seen."""
+        seen = [self._spent_ms[kind][:, self.classes] for kind in kinds if kind in self._spent_ms]
+        return np.sum(seen, axis=0) if seen else None
 
+    def work_ms(self, kinds: Sequence[int], percentile: float) -> float:
+        return Histogram.merged(self._work[kind] for kind in kinds).percentile_ms(percentile)
 
-def _grown_s(played: Played) -> float:
-    timeline = played.records.timeline
-    settled = np.flatnonzero(timeline.queued[(largest := timeline.threads.argmax()) :] == 0)
-    return float(timeline.time_s[largest + settled[0] if len(settled) else -1])
-
-
-def _rejected_while_idle(played: Played) -> float:
-    """Judged by how many accepted jobs the pool held at each rejection."""
-    records, fired_s = played.records, played.rejections_s
-    if not len(fired_s) or played.pool.max is None:
-        return 0.0
-    accepted = ~records.rejected if played.pool.policy != "discard-oldest" else slice(None)
-    entered, left = (
-        np.sort(times_s[accepted]).searchsorted(fired_s)
-        for times_s in (records.submitted_s, records.ended_s)
-    )
-    return float(np.mean(entered - left < played.pool.max - 1))
+    def percentile_ms(self, counts: NDArray[np.int64], percentile: float) -> float:
+        """Of tasks that are counted by class."""
+        if not (total := counts.sum()):
+            return math.nan
+        return float(class_ms(self.classes)[counts.cumsum().searchsorted(total * percentile / 100)])

@@ -1,91 +1,66 @@
-"""Findings from how a run ended: a deadlock, a cap, a shutdown or leftover tasks."""
+"""Findings from how a run ended: a deadlock, a cap, or tasks that were left over."""
 
-import numpy as np
+from collections.abc import Iterator
 
-from harness.analysis.metrics import Metrics
-from harness.analysis.played import Played
-from harness.analysis.run import Finding
+from harness.analysis.findings import Code, Effect, Finding
+from harness.analysis.nesting import Nesting
+from harness.analysis.run import Metrics
+from harness.engines.base import Caps
 from harness.engines.codes import Stop
-from harness.spec.units import format_count, format_duration, format_size
+from harness.engines.tasks import Totals
+from harness.spec.setup import Setup
+from harness.workload.script import Script
 
 
-def ending_metrics(played: Played) -> Metrics:
-    records = played.records
-    if records.stop != Stop.OUT_OF_MEMORY:
+def ending_metrics(totals: Totals) -> Metrics:
+    if totals.stop != Stop.OUT_OF_MEMORY:
         return {}
-    queued = float(records.timeline.queued[-1])
-    return {"out_of_memory_at_s": records.stopped_s, "out_of_memory_queue": queued}
+    return {"out_of_memory_at_s": totals.stopped_s, "out_of_memory_queue": _at_stop(totals)["queued"]}
 
 
-def ending_findings(played: Played, metrics: Metrics) -> list[Finding]:
-    records = played.records
-    if records.stop == Stop.DEADLOCK:
-        return [_deadlock(played)]
-    if records.stop == Stop.OUT_OF_MEMORY:
-        limit = played.schedule.memory_limit_bytes
-        text = f"It ran out of memory{f' ({format_size(limit)})' if limit else ''} {_when(played)}."
-        running = records.timeline.active[-1] > records.timeline.queued[-1]
-        advice = "Run fewer tasks at once." if running else "Bound the queue, or add threads."
-        return [Finding("out-of-memory", "refutes", text, advice)]
-    if records.stop in (Stop.THREAD_CAP, Stop.MEMORY_CAP):
-        return [_cap(played)]
-    if count := metrics["unfinished"]:
-        text = (
-            f"{format_count(count, 'task')} had not ended {format_duration(played.profile.drain)} "
-            "after the last arrival (`drain`), so they count as lost, and the percentiles are only "
-            "lower bounds."
-        )
-        return [Finding("unfinished", "blocks", text, "Raise `drain` to see them end.")]
-    return []
+def ending_findings(
+    script: Script, setup: Setup, totals: Totals, caps: Caps, unfinished: int
+) -> Iterator[Finding]:
+    if totals.stop == Stop.DEADLOCK:
+        names = tuple(name for name, _ in setup.resources)
+        blocked = {name: each.blocked for name, each in zip(names, totals.resources, strict=True)}
+        figures = {"at_s": totals.stuck_s, "joining": totals.joining}
+        figures |= {"blocked": sum(blocked.values()), "queued": _at_stop(totals)["queued"]}
+        yield Finding(Code.DEADLOCK, "refutes", tuple(filter(blocked.get, names)), figures)
+    elif totals.stop == Stop.OUT_OF_MEMORY:
+        limit = {"limit_bytes": script.profile.memory_limit or 0}
+        yield Finding(Code.OUT_OF_MEMORY, "refutes", figures=_at_stop(totals) | limit)
+    elif totals.stop in (Stop.THREAD_CAP, Stop.MEMORY_CAP):
+        yield _cap(setup, totals, caps)
+    elif unfinished:
+        figures = {"tasks": unfinished, "drain_s": script.drain_s}
+        yield Finding(Code.UNFINISHED, "blocks", figures=figures)
+    threads = sum(pool.peak_threads for pool in totals.pools)
+    for (name, size), resource in zip(setup.resources, totals.resources, strict=False):
+        # With fewer threads than units, some holder always gets the one more that it needs.
+        can_stick = resource.timeouts and threads >= size
+        if can_stick and Nesting(script.profile, script.program).can_deadlock(name):
+            yield Finding(Code.BROKEN_DEADLOCK, "informs", (name,), {"timeouts": resource.timeouts})
 
 
-def _when(played: Played) -> str:
-    timeline = played.records.timeline
-    return (
-        f"after {format_duration(played.records.stopped_s)}, with "
-        f"{format_count(timeline.queued[-1], 'task')} queued and "
-        f"{format_count(timeline.active[-1], 'task')} running"
-    )
+def _at_stop(totals: Totals) -> dict[str, float]:
+    timeline = totals.timeline
+    queued, running = (float(each[:, -1].sum()) for each in (timeline.queued, timeline.active))
+    return {"at_s": totals.stopped_s, "queued": queued, "running": running}
 
 
-def _cap(played: Played) -> Finding:
-    records, pool = played.records, played.pool
-    if records.stop == Stop.THREAD_CAP and records.peak_threads < played.caps.threads:
-        text = f"This machine refused to start another thread {_when(played)}."
-        return Finding("thread-cap", "blocks", text, "Raise its limits, or use --engine sim.")
-    if records.stop == Stop.THREAD_CAP:
-        code, option, boundless = "thread-cap", "--max-threads", pool.max is None
-        reached = f"the thread cap ({records.peak_threads:,} threads)"
+def _cap(setup: Setup, totals: Totals, caps: Caps) -> Finding:
+    """The cap is ours. It speaks against a setup only if nothing of its own would have stopped it."""
+    timeline, figures = totals.timeline, _at_stop(totals)
+    if totals.stop == Stop.THREAD_CAP:
+        code, levels = Code.THREAD_CAP, timeline.threads[:, -1]
+        figures |= {"threads": sum(pool.peak_threads for pool in totals.pools), "cap": caps.threads}
+        bounds = [pool.max for pool in setup.specs]
+        if figures["threads"] < caps.threads:  # The machine's own limit came first.
+            return Finding(code, "blocks", figures=figures)
     else:
-        code, option, boundless = "memory-cap", "--max-memory", None in (pool.max, pool.queue)
-        reached = f"the memory cap ({format_size(played.caps.memory_bytes)})"
-    text = f"The run was stopped at {reached} {_when(played)}."
-    if boundless:
-        advice = f"Bound the pool, or raise {option} if your machines can take more."
-        return Finding(code, "refutes", f"{text} Nothing in this pool limits its growth.", advice)
-    return Finding(code, "blocks", text, f"Raise {option} to play this pool in full.")
-
-
-def _deadlock(played: Played) -> Finding:
-    records = played.records
-    *on_resources, joining = records.blocked
-    waits = [
-        f"{count:.0f} for a unit of `{name}`"
-        for name, count in zip(played.profile.resources, on_resources, strict=True)
-        if count
-    ]
-    if waits:
-        name, holding = "Resource deadlock", "every unit is held by a task that waits for more"
-        advice = "Use fewer threads than the resource has units, or hold one unit at a time."
-    else:
-        name, holding = "Starvation deadlock", "no thread is left to run those"
-        advice = "Give subtasks a pool of their own, or keep the parents fewer than the threads."
-    waits += [f"{joining:.0f} for subtasks"] if joining else []
-    since_s = np.fmax.reduce(
-        np.fmax(records.started_s, records.ended_s)[~records.rejected], initial=0
-    )
-    text = (
-        f"{name} at {format_duration(since_s)}: all running tasks wait ({', '.join(waits)}), "
-        f"and {holding}. {format_count(records.timeline.queued[-1], 'task')} stayed in the queue."
-    )
-    return Finding("deadlock", "refutes", text, advice)
+        code, levels = Code.MEMORY_CAP, (timeline.active + timeline.queued)[:, -1]
+        figures |= {"cap": caps.memory_bytes}
+        bounds = [pool.max and pool.queue for pool in setup.specs]
+    effect: Effect = "refutes" if len(levels) and bounds[levels.argmax()] is None else "blocks"
+    return Finding(code, effect, figures=figures)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, betaincinv, stdtrit
+from scipy.special import betainc, betaincinv, ndtri, stdtrit
 
 from harness.analysis.samples import Sample
 
@@ -29,11 +29,27 @@ def t_interval(values: Sequence[float]) -> Interval:
     return Interval(mean - reach, mean + reach)
 
 
-def share_interval(hits: int, total: int) -> Interval:
+def share_interval(hits: float, total: float) -> Interval:
     """Clopper and Pearson's exact interval for a binomial share."""
     low = betaincinv(hits, total - hits + 1, TAIL) if hits else 0.0
     high = betaincinv(hits + 1, total - hits, 1 - TAIL) if hits < total else 1.0
     return Interval(float(low), float(high))
+
+
+def independent_tasks(hits: Sequence[float], totals: Sequence[float]) -> float:
+    """How many independent tasks would tell as much about a share as these blocks of time do.
+
+    Where hits come in clusters the blocks differ more than chance would have it, and that counts
+    for fewer tasks (Korn and Graubard, 1998).
+    """
+    total, blocks = math.fsum(totals), len(totals)
+    share = math.fsum(hits) / total if total else 0.0
+    squares = math.fsum((hit - share * count) ** 2 for hit, count in zip(hits, totals, strict=True))
+    if not squares or blocks < 2:
+        return total
+    variance = squares / total**2 * blocks / (blocks - 1)
+    few_blocks = (float(ndtri(1 - TAIL)) / float(stdtrit(blocks - 1, 1 - TAIL))) ** 2
+    return min(total, share * (1 - share) / variance * few_blocks)
 
 
 def tasks_to_bound(share: float) -> int:

@@ -1,113 +1,145 @@
-"""The figures of one run: the columns of runs.csv. docs/results.md defines each."""
+"""The figures of one run: the columns of the CSV files. docs/results.md defines each."""
 
 import math
+from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
-
-from harness.analysis.played import Played
-from harness.analysis.samples import Sample, completed_ms, percentile_of
-from harness.analysis.tasks import COMPLETED, Rows, Tasks, attempt_table, count_of
+from harness.analysis.counts import LOSSES, Counts
+from harness.analysis.run import Metrics
 from harness.engines.codes import Outcome
+from harness.engines.tasks import Totals
+from harness.spec.setup import Setup
 from harness.spec.slo import MIB, latency_column
-
-Metrics = dict[str, float]
-LOSSES = ("aborted", "discarded", "failed", "timed_out", "abandoned", "unfinished")
-
-
-def task_metrics(tasks: Tasks, rows: Rows, sample: Sample) -> Metrics:
-    """What can be said of any set of tasks, such as one kind in a mix."""
-    outcome, lost = tasks.outcome[rows], sample.count("loss")
-    metrics: Metrics = {"offered": sample.offered, "completed": sample.completed}
-    for name in LOSSES:
-        code = np.uint8(Outcome[name.upper()])
-        metrics[name] = count_of(outcome == code) if lost else 0
-    metrics["caller_ran"] = sample.caller_ran
-    metrics["loss_rate"] = ratio(lost, sample.offered)
-    metrics["caller_ran_rate"] = ratio(sample.caller_ran, sample.offered)
-    for percentile in sorted({50, 95, 99, *sample.judged}):
-        metrics[latency_column(percentile)] = sample.percentile_ms(percentile)
-    metrics["wait_p99_ms"] = percentile_of(completed_ms(tasks, rows, tasks.started_s), 99)
-    return metrics
-
-
-def run_metrics(played: Played, whole: Sample) -> Metrics:
-    records, measured = played.records, played.tasks.measured
-    stages = [stage for stage in played.schedule.stages if not stage.warmup]
-    arriving_s = sum(stage.end_s - stage.start_s for stage in stages)
-    # The time spent on a backlog counts too, or a pool would seem to keep up with any load.
-    last_end_s = np.fmax.reduce(played.tasks.ended_s[measured], initial=stages[-1].end_s)
-    working_s = arriving_s + float(last_end_s) - stages[-1].end_s
-    lag_ms = 0.0 if records.lag_s is None else percentile_of(records.lag_s[measured], 99) * 1000
-    metrics = {
-        **task_metrics(played.tasks, measured, whole),
-        "rejection_rate": _rejection_rate(played),
-        "offered_per_s": ratio(whole.offered, arriving_s),
-        "throughput_per_s": ratio(whole.completed, working_s),
-        "peak_threads": records.peak_threads,
-        "peak_queue": records.peak_queue,
-        "peak_memory_mib": records.peak_memory_bytes / MIB,
-        "lag_p99_ms": lag_ms,
-        **_caller_metrics(played),
-        **_client_metrics(played, whole, working_s),
-        **records.extras,
-    }
-    if played.pool.executor == "external":  # What its callers do cannot be seen from outside.
-        metrics |= {column: math.nan for column in metrics if "caller" in column}
-    return metrics
+from harness.workload.script import Script
+from harness.workload.spans import Phase
 
 
 def ratio(part: float, whole: float) -> float:
     return float(part / whole) if whole else math.nan
 
 
-def _rejection_rate(played: Played) -> float:
-    schedule, records, measured = played.schedule, played.records, played.tasks.measured
-    fired, submitted = (
-        count_of(attempt_table(schedule, per_job)[:, measured])
-        for per_job in (records.rejected, records.outcome)
-    )
-    if schedule.jobs > (first_subtask := schedule.tasks * schedule.attempts):
-        start_s = next(stage.start_s for stage in schedule.stages if not stage.warmup)
-        counted = records.submitted_s[first_subtask:] >= start_s
-        fired += count_of(records.rejected[first_subtask:][counted])
-        submitted += count_of(counted)
-    if math.isfinite(schedule.shutdown_s):
+def arriving_s(script: Script, phases: Sequence[Phase]) -> float:
+    """How long the stages of these phases last, in the stream where that is longest."""
+    lengths_s = [0.0] * (script.spans[-1].stream + len(script.spans))
+    for span in script.spans:
+        lengths_s[span.stream] += span.stage.length_s * (span.phase in phases)
+    return max(lengths_s)
+
+
+def working_s(script: Script, phases: Sequence[Phase], counts: Counts) -> float:
+    """The time spent on a backlog counts too, or a pool would seem to keep up with any load."""
+    end_s = max(span.end_s for span in script.spans if span.phase in phases)
+    return arriving_s(script, phases) + max(counts.last_end_s - end_s, 0.0)
+
+
+def task_metrics(counts: Counts, judged: Sequence[float], seconds: float) -> Metrics:
+    """What can be said of any set of tasks, such as one kind in a mix."""
+    offered, completed = counts.offered, counts.latency.count
+    metrics: Metrics = {"offered": offered, "completed": completed}
+    metrics |= {name: int(counts.outcomes[Outcome[name.upper()]]) for name in LOSSES}
+    metrics["caller_ran"] = counts.caller_ran
+    metrics["loss_rate"] = ratio(offered - completed, offered)
+    metrics["caller_ran_rate"] = ratio(counts.caller_ran, offered)
+    metrics["throughput_per_s"] = ratio(counts.completed_by_all, seconds)
+    for percentile in sorted({50, 95, 99, *judged}):
+        metrics[latency_column(percentile)] = counts.latency.percentile_ms(percentile)
+    metrics["wait_p99_ms"] = counts.wait.percentile_ms(99)
+    return metrics
+
+
+def run_metrics(
+    script: Script, setup: Setup, totals: Totals, counts: Counts, seconds: float
+) -> Metrics:
+    """The rest of runs.csv."""
+    varied = totals.pools[setup.varied] if totals.pools else None
+    phases = (Phase.MEASURED, Phase.CONTINUED)
+    metrics = {
+        "rejection_rate": _rejection_rate(script, totals, counts),
+        "offered_per_s": ratio(counts.offered_by_all, arriving_s(script, phases)),
+        "peak_threads": varied.peak_threads if varied else math.nan,
+        "peak_queue": varied.peak_queue if varied else math.nan,
+        "peak_memory_mib": totals.peak_memory_bytes / MIB,
+        "lag_p99_ms": totals.lag_p99_ms,
+        "drained_after_s": max(counts.last_end_s - script.duration_s, 0.0),
+    }
+    if callers := totals.callers:
+        metrics["peak_callers_blocked"] = callers.most_at_once
+        metrics["peak_caller_blocked_ms"] = callers.longest_s * 1000
+        metrics["caller_blocked_s"] = callers.held_s
+    else:
+        metrics |= dict.fromkeys(("caller_ran", "caller_ran_rate"), math.nan)
+    if script.profile.uses_cpu and totals.pools:
+        metrics["cpu_busy_rate"] = min(ratio(totals.cpu_s, setup.cores * seconds), 1.0)
+    if script.profile.client:
+        attempts = totals.attempts
+        metrics["attempts"] = attempts.submitted
+        metrics["goodput_per_s"] = ratio(counts.completed_by_all, seconds)
+        metrics["wasted_attempts"] = max(attempts.completed - counts.latency.count, 0)
+        metrics["wasted_work_rate"] = round(max(1 - ratio(attempts.useful_s, attempts.held_s), 0), 9)
+    return metrics | totals.extras
+
+
+def _rejection_rate(script: Script, totals: Totals, counts: Counts) -> float:
+    seen = totals.pools or (totals.attempts,)
+    fired, submitted = sum(each.rejected for each in seen), sum(each.submitted for each in seen)
+    if math.isfinite(script.shutdown_s):
         # Tasks due after the process has gone are refused without the engine playing them.
-        outcome = played.tasks.outcome[measured]
-        refused = (outcome == Outcome.ABORTED) | (outcome == Outcome.DISCARDED)
-        unplayed = count_of(refused & np.isnan(played.tasks.submitted_s[measured]))
+        refused = counts.outcomes[[Outcome.ABORTED, Outcome.DISCARDED]].sum()
+        unplayed = max(int(refused) - totals.attempts.rejected, 0)
         fired, submitted = fired + unplayed, submitted + unplayed
     return ratio(fired, submitted)
 
 
-def _caller_metrics(played: Played) -> Metrics:
-    """How many callers caller-runs held at once, and for how long."""
-    held_s = start_s = np.empty(0)
-    if played.pool.policy == "caller-runs":
-        schedule, records, measured = played.schedule, played.records, played.tasks.measured
-        rows = attempt_table(schedule, np.arange(schedule.jobs))[:, measured].ravel()
-        rows = rows[records.rejected[rows] & ~np.isnan(records.started_s[rows])]
-        held_s, start_s = played.held_s[rows], records.started_s[rows]
-    freed = np.sort(start_s + held_s).searchsorted(np.sort(start_s) + 1e-9, side="right")
-    at_once = (np.arange(1, len(freed) + 1) - freed).max(initial=min(len(freed), 1))
+def pool_metrics(setup: Setup, totals: Totals, seconds: float) -> dict[str, Metrics]:
     return {
-        "peak_callers_blocked": int(at_once),
-        "peak_caller_blocked_ms": float(held_s.max(initial=0)) * 1000,
-        "caller_blocked_s": float(held_s.sum()),
+        name: {
+            "submitted": pool.submitted,
+            "rejected": pool.rejected,
+            "rejection_rate": ratio(pool.rejected, pool.submitted),
+            "rejected_while_idle": pool.rejected_while_idle,
+            "busy_threads": ratio(pool.busy_s, seconds),
+            "busy_rate": _busy_rate(pool.busy_s, spec.most_threads, seconds),
+            "wait_mean_ms": ratio(pool.waited_s, pool.started) * 1000,
+            "peak_wait_ms": pool.longest_wait_s * 1000,
+            "peak_threads": pool.peak_threads,
+            "peak_queue": pool.peak_queue,
+        }
+        for (name, spec), pool in zip(setup.pools, totals.pools, strict=False)
     }
 
 
-def _client_metrics(played: Played, whole: Sample, working_s: float) -> Metrics:
-    if played.profile.client is None:
-        return {}
-    schedule, tasks, measured = played.schedule, played.tasks, played.tasks.measured
-    outcome = attempt_table(schedule, played.records.outcome)[:, measured]
-    spent_s = float(attempt_table(schedule, played.held_s)[:, measured].sum())
-    held_s = tasks.ended_s[measured] - tasks.started_s[measured]
-    useful_s = float(held_s[tasks.outcome[measured] == COMPLETED].sum())
+def resource_metrics(setup: Setup, totals: Totals, seconds: float) -> dict[str, Metrics]:
     return {
-        "attempts": count_of(outcome),
-        "goodput_per_s": ratio(whole.completed, working_s),
-        "wasted_attempts": count_of(outcome == COMPLETED) - whole.completed,
-        "wasted_work_rate": round(max(1 - ratio(useful_s, spent_s), 0.0), 9),
+        name: {
+            "requests": resource.requests,
+            "timeouts": resource.timeouts,
+            "busy_units": ratio(resource.held_s, seconds),
+            "busy_rate": _busy_rate(resource.held_s, size, seconds),
+            "wait_mean_ms": ratio(resource.waited_s, resource.requests) * 1000,
+            "peak_wait_ms": resource.longest_wait_s * 1000,
+        }
+        for (name, size), resource in zip(setup.resources, totals.resources, strict=False)
     }
+
+
+def _busy_rate(held_s: float, units: float, seconds: float) -> float:
+    return min(ratio(held_s, units * seconds), 1.0) if math.isfinite(units) else math.nan
+
+
+def combine(repeats: Iterable[Mapping[str, float]]) -> Metrics:
+    """Means, or maxima for peaks, over the repeats that measured each figure."""
+    columns: dict[str, list[float]] = {}
+    for metrics in repeats:
+        for column, value in metrics.items():
+            columns.setdefault(column, []).extend([] if math.isnan(value) else [value])
+    return {
+        column: max(values, default=math.nan)
+        if column.startswith("peak_") or not values
+        else math.fsum(values) / len(values)
+        for column, values in columns.items()
+    }
+
+
+def combine_each(repeats: Sequence[Mapping[str, Metrics]]) -> dict[str, Metrics]:
+    """`combine` for each kind, pool or resource."""
+    names = dict.fromkeys(name for each in repeats for name in each)
+    return {name: combine(each.get(name, {}) for each in repeats) for name in names}

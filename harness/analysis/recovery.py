@@ -1,21 +1,24 @@
-"""How fast a pool fills in an outage, a slow-down or a spike, and whether it recovers."""
+"""How fast a service fills in an outage, a slow-down or a spike, and whether it recovers."""
 
 import math
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import accumulate, pairwise
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from harness.analysis.metrics import Metrics
-from harness.analysis.played import Played
+from harness.analysis.run import Metrics
 from harness.engines.codes import Stop
+from harness.engines.tasks import Totals
+from harness.spec.arrivals import Stage
 from harness.spec.profile import Profile
+from harness.spec.setup import Setup
 
 _SPIKE = 1.25  # A stage is a spike if it brings this many times the work of the next.
+_STANDING_SAMPLES = 10  # Tasks that waited through so many were a backlog, and no mere bunching.
 
 
 class Upset(NamedTuple):
-    name: str
+    name: Literal["outage", "slow-down", "spike"]
     start_s: float
     end_s: float
 
@@ -24,45 +27,58 @@ def find_upset(profile: Profile) -> Upset | None:
     """The outage; or else the first slower stages; or else the highest spike."""
     if outage := profile.outage:
         return Upset("outage", outage.at, outage.at + outage.length_s)
-    stages = profile.arrivals
-    edges = [0.0, *np.cumsum([stage.length_s for stage in stages]).tolist()]
+    return next(filter(None, (_upset_in(stages) for stages, _ in profile.streams)), None)
+
+
+def _upset_in(stages: list[Stage]) -> Upset | None:
+    edges = [0.0, *accumulate(stage.length_s for stage in stages)]
     if slow := [index for index, stage in enumerate(stages) if stage.slower > 1]:
         last = next(index for index in slow if index + 1 not in slow)
         return Upset("slow-down", edges[slow[0]], edges[last + 1])
     rates = [math.inf if stage.burst else stage.closing_rate for stage in stages]
-    spikes = [index for index, (now, then) in enumerate(pairwise(rates)) if now > then * _SPIKE]
+    spikes = [
+        index
+        for index, (now, then) in enumerate(pairwise(rates))
+        if now > then * _SPIKE and not stages[index + 1].loops
+    ]
     if not spikes:
         return None
     highest = max(spikes, key=rates.__getitem__)
     return Upset("spike", edges[highest], edges[highest + 1])
 
 
-def recovery_metrics(played: Played) -> Metrics:
-    upset, timeline = find_upset(played.profile), played.records.timeline
-    if upset is None or played.pool.executor == "external":
+def recovery_metrics(profile: Profile, setup: Setup, totals: Totals) -> Metrics:
+    upset, timeline = find_upset(profile), totals.timeline
+    if upset is None or not len(timeline.threads):
         return {}
-    time_s, held = timeline.time_s, timeline.active + timeline.queued
-    during = (time_s >= upset.start_s) & (time_s <= upset.end_s + played.schedule.sample_s)
-    fired_s = played.rejections_s
-    fired_s = fired_s[
-        (fired_s >= upset.start_s) & (fired_s <= upset.end_s + played.schedule.sample_s)
-    ]
-    busy = during & (timeline.queued > 0) & (timeline.active >= timeline.threads)
+    time_s = timeline.time_s
+    fired = np.diff(timeline.rejected.sum(axis=0), prepend=0) > 0
+    queueing = ((timeline.queued > 0) & (timeline.active >= timeline.threads)).any(axis=0)
+    waiting = queueing | (timeline.blocked > 0) | fired
+    # What happens at the very start shows only in the first sample after it.
+    first, last = time_s.searchsorted([upset.start_s, upset.end_s], "right")
+    during = slice(first, last + 1)
+    before = slice(int(time_s.searchsorted(upset.start_s)))
+    lately = waiting[before][-_STANDING_SAMPLES:]
     metrics = {
-        "saturated_after_s": _first(np.concatenate((time_s[busy], fired_s))) - upset.start_s,
-        "full_after_s": _first(fired_s) - upset.start_s,
+        "backlog_before": int(len(lately) == _STANDING_SAMPLES and lately.all()),
+        "saturated_after_s": _first(time_s[during][waiting[during]]) - upset.start_s,
+        "full_after_s": _first(time_s[during][fired[during]]) - upset.start_s,
     }
-    # A backlog that clears only because the arrivals stop is no recovery.
-    watched = (time_s >= upset.end_s) & (time_s <= played.schedule.duration_s)
-    if upset.end_s < played.schedule.duration_s and played.records.stop in (Stop.DONE, Stop.TIME):
-        before = held[time_s < upset.start_s]
-        calm = held <= before.max() if len(before) > 1 else timeline.queued == 0
-        # A burst is still being submitted at the first sample after it.
-        settling = time_s < upset.start_s + played.schedule.sample_s
-        metrics["recovery_s"] = _first(time_s[watched & calm & ~settling]) - upset.end_s
+    if metrics["backlog_before"]:
+        metrics["saturated_after_s"] = math.nan
+    if upset.end_s < profile.duration_s and totals.stop in (Stop.DONE, Stop.TIME):
+        most = np.array([pool.most_threads for pool in setup.specs])[:, None]
+        calm = ~waiting & (timeline.active < most).all(axis=0)
+        held = (timeline.active + timeline.queued).sum(axis=0)
+        if len(usual := held[before][~waiting[before]]) > 1:
+            calm = ~waiting & (held <= usual.max())
+        # A backlog that clears only because the arrivals stop is no recovery.
+        watched = (time_s >= upset.end_s) & (time_s > upset.start_s) & (time_s <= profile.duration_s)
+        metrics["recovery_s"] = _first(time_s[watched & calm]) - upset.end_s
         metrics["recovered"] = int(not math.isnan(metrics["recovery_s"]))
     return metrics
 
 
 def _first(times_s: np.ndarray) -> float:
-    return float(times_s.min()) if len(times_s) else math.nan
+    return float(times_s[0]) if len(times_s) else math.nan

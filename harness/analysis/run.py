@@ -1,69 +1,44 @@
-"""What is kept of one run once its records have been measured."""
+"""What is kept of one run once its tasks have been added up."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
+from harness.analysis.blocks import Blocks
+from harness.analysis.breakdown import Breakdown
+from harness.analysis.findings import Finding
 from harness.analysis.samples import Sample
+from harness.analysis.series import Series
+from harness.analysis.windows import Stretch, Window
+from harness.engines.tasks import Noise
 from harness.spec.pool import PoolSpec
+from harness.spec.setup import Setup
+
+Metrics = dict[str, float]
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One pool at one load: a row of the summary."""
+    """One setup at one load: a row of the summary."""
 
-    pool: PoolSpec
+    setup: Setup
     load: float = 1.0
 
-
-@dataclass(frozen=True)
-class Finding:
-    """Something that a run showed, apart from the SLO's own figures."""
-
-    code: str
-    effect: Literal["refutes", "blocks", "informs"]  # One that blocks rules out `backed`.
-    text: str
-    advice: str = ""
+    @property
+    def pool(self) -> PoolSpec | None:
+        return self.setup.pool
 
 
 @dataclass(frozen=True)
-class Noise:
-    """How far the harness's own lateness could have moved a run's figures."""
+class Trend:
+    """A backlog that rose all through a run's last load."""
 
-    latency_ms: float = 0.0  # The most that it can have added to a judged percentile.
-    tasks: float = 0.0  # The most tasks that it can have turned into rejections.
-    distorting: bool = False  # The figures are worth measuring again.
-    flattering: bool = False  # The pool may have had an easier time than the profile asks.
-
-
-@dataclass(frozen=True)
-class Series:
-    """A run over time, in equal bins. Rates are per second; the rest are each bin's highest."""
-
-    time_s: list[float]  # The middle of each bin.
-    arrivals: list[float]
-    rejections: list[float]
-    threads: list[float]
-    active: list[float]
-    queued: list[float]
-    memory_mib: list[float]
-    latency_ms: list[float | None]  # Of the slowest completed task that fell due in the bin.
-
-
-@dataclass(frozen=True)
-class Story:
-    """Facts for an explanation, about the tasks at the percentile that fared worst."""
-
-    percentile: float
-    # Where their time went: fractions, keyed by retry, caller, queue, contention and work.
-    parts: dict[str, float]
-    work_ms: float  # That percentile of the tasks' own work, which no pool can beat.
-    busy_threads: float  # The threads that the work offered keeps busy, on average.
-    grown_s: float  # When the pool had stopped growing and its queue had emptied.
-    slow_while_growing: float  # The share of the slowest tasks that fell due before that.
-    grown_ms: float | None  # That percentile over the later tasks, if there were enough.
-    rejected_while_idle: float  # The share of rejections that came with threads to spare.
-    resource_wait_s: dict[str, float]  # Per job.
-    overloaded: str | None  # A resource or the CPU, if it cannot serve the closing load.
+    first_ms: float  # The mean latency in its first quarter, and in its last.
+    last_ms: float
+    end_s: float
+    # From here on NaN if it cannot be seen: levels at the end, and how fast they were rising.
+    queued: tuple[float, ...]  # For each pool.
+    queued_per_s: tuple[float, ...]
+    memory_bytes: float
+    bytes_per_s: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +49,28 @@ class Run:
     engine: str
     machine: str
     error: str | None = None  # If set, nothing below was measured.
-    metrics: dict[str, float] = field(default_factory=dict)  # Columns of runs.csv.
-    whole: Sample | None = None
-    warmup: Sample | None = None
-    minutes: dict[str, Sample] = field(default_factory=dict)  # Judged alone: see `windows`.
-    kinds: dict[str, dict[str, float]] = field(default_factory=dict)
+    metrics: Metrics = field(default_factory=dict)  # Columns of runs.csv.
+    kinds: dict[str, Metrics] = field(default_factory=dict)  # Those of kinds.csv, and so on.
+    pools: dict[str, Metrics] = field(default_factory=dict)
+    resources: dict[str, Metrics] = field(default_factory=dict)
+    samples: tuple[Sample, ...] = ()  # For each window, and each set of kinds that a clause covers.
     findings: tuple[Finding, ...] = ()
     noise: Noise = Noise()
     neighbours: int = 0  # The most other runs that played beside it.
-    # Left out of large simulated sweeps, except for the pools that are plotted.
+    blocks: Blocks | None = None  # Of a continuation.
+    trend: Trend | None = None
+    # Only if it was played in detail:
     series: Series | None = None
-    story: Story | None = None
+    breakdowns: tuple[Breakdown, ...] = ()
+
+    def sample(self, window: Window, of: tuple[str, ...] = ()) -> Sample | None:
+        return next((each for each in self.samples if (each.window, each.of) == (window, of)), None)
+
+    @property
+    def whole(self) -> Sample | None:
+        """Of all its measured tasks."""
+        return next((s for s in self.samples if s.window.stretch == Stretch.WHOLE and not s.of), None)
+
+    @property
+    def has_warmup(self) -> bool:
+        return any(each.window.stretch == Stretch.WARMUP for each in self.samples)

@@ -97,7 +97,7 @@ def on_one_replica(stage: Stage, serving: int) -> float:
     """The part of a stage's tasks that one replica gets. Each runs its own jobs and consumers."""
     if stage.users:
         return math.ceil(stage.users / serving) / stage.users
-    return 1.0 if stage.periodic or stage.loops else 1 / serving
+    return 1.0 if stage.periodic or stage.loops or stage.deadline else 1 / serving
 
 
 def run_demand(profile: Profile, load: float = 1.0, serving: int = 1) -> tuple[float, Demand]:

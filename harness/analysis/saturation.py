@@ -1,0 +1,40 @@
+"""How much of each pool, each resource and the CPU a profile's last load needs, by formula."""
+
+from harness.analysis.nesting import Place
+from harness.engines.tasks import Part
+from harness.spec.setup import Setup
+from harness.workload.demand import Demand, task_demand
+from harness.workload.script import Script
+from harness.workload.spans import Phase
+
+
+def units_of(setup: Setup) -> dict[Place, float]:
+    """How many jobs each can serve at once."""
+    pools = {name: pool.most_threads for name, pool in setup.pools}
+    return {**pools, **dict(setup.resources), Part.CPU: setup.cores}
+
+
+def needs_of(demand: Demand) -> dict[Place, float]:
+    return {**demand.held_s, Part.CPU: demand.cpu_s}
+
+
+def last_load_needs(script: Script) -> dict[Place, float]:
+    """The threads, units and cores that it keeps busy if no task ever waits or is sent again.
+
+    Loops are left out, since they slow down with the service.
+    """
+    profile, each_second = script.profile, Demand()
+    for span in script.continued().spans:
+        if span.phase == Phase.CONTINUED and not span.stage.periodic:
+            demand = task_demand(profile, profile.streams[span.stream][1], span.stage.slower)
+            if span.trace:
+                demand.held_s[profile.pool_names[0]] = span.elapsed_s
+            each_second.add(demand, span.stage.closing_rate * span.part)
+    return needs_of(each_second)
+
+
+def busiest(script: Script, setup: Setup) -> tuple[Place, float]:
+    """The part of which the last load needs the largest share, and that share."""
+    units = units_of(setup)
+    shares = {at: need / units[at] for at, need in last_load_needs(script).items() if units.get(at)}
+    return max(shares.items(), key=lambda item: item[1])
