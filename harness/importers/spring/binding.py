@@ -1,124 +1,58 @@
-"""From the keys under a prefix to a pool, given what its kind calls them and defaults them to."""
+"""`FILE:PREFIX`: the place in a Spring configuration that a pool or resource is bound to."""
 
+import os
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-from harness.importers.spring import values
-from harness.importers.spring.config import Config, Unresolved
-from harness.importers.spring.documents import Entry
-from harness.importers.spring.keys import join, squash, variable_name
-from harness.importers.spring.model import DEFAULT, UNBOUNDED, Finding, Pool, Setting
+from harness.errors import InputError
+from harness.importers.spring.loading import Loaded, load
+from harness.importers.spring.model import Finding
 
-T = TypeVar("T")
+Notify = Callable[[str], object]
 
-ASSUMED = "assumed"
-PLAIN_EXECUTOR: dict[str, Any] = {"policy": "abort", "core_timeout": False, "prestart": False}
-_PLAIN_NAME = re.compile(r"[\w.#-]{1,80}")
-_QUEUE_SIZES = {
-    "synchronousqueue": 0,
-    "linkedtransferqueue": UNBOUNDED,
-    "priorityblockingqueue": UNBOUNDED,
-}
+# The last colon starts the prefix, unless it is a drive's or a path follows it.
+_FILE_AND_PREFIX = re.compile(r"(?![A-Za-z]:[^:]*$)(.+):([^:/\\]*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Kind:
-    """A family of pools. Its roles are `core`, `max`, `queue`, `keep_alive`, `policy` and so on."""
+class Binding:
+    file: Path
+    prefix: str = ""  # Empty for the file's only pool, or for Boot's own data source.
+    profiles: str | None = None  # With commas. In place of spring.profiles.active.
 
-    name: str
-    keys: Mapping[str, str]  # By role.
-    defaults: Mapping[str, Any] = field(default_factory=dict)  # By role.
-    bare_unit: str | None = None  # Of a keep-alive that is only a number.
-    if_missing: str = "so it is set in Java code"
-    ignored_below: Mapping[str, int] = field(default_factory=dict)  # Such sizes count as not set.
+    @classmethod
+    def parse(cls, text: str, folder: Path = Path(), profiles: str | None = None) -> "Binding":
+        """From `FILE[:PREFIX]`, where a relative FILE starts from `folder`."""
+        file, prefix = split_argument(text)
+        return cls(folder / file, prefix, profiles)
 
+    def load(self) -> Loaded:
+        return load(self.file, self.profiles, os.environ)
 
-class Binder:
-    def __init__(
-        self, config: Config, kind: Kind, prefixes: Sequence[str], found: Mapping[str, Entry] = {}
-    ) -> None:
-        """`prefixes`: the pool's own, then those it inherits from. `found`: entries by role."""
-        self._config = config
-        self._kind = kind
-        self._prefixes = prefixes
-        self._found = found
-
-    def pool(self) -> Pool:
-        name = next(iter(self._entries("name")), None)
-        pool = Pool(
-            prefix=self._prefixes[0],
-            kind=self._kind.name,
-            name=name.text if name and _PLAIN_NAME.fullmatch(name.text) else None,
-            core=self.read("core", values.size),
-            max=self.read("max", values.size),
-            queue=self.read("queue", values.size),
-            keep_alive_s=self._keep_alive(),
-            policy=self.read("policy", values.policy),
-            core_timeout=self.read("core_timeout", values.boolean),
-            prestart=self.read("prestart", values.boolean),
-        )
-        if self._entries("queue_type"):
-            self._apply_queue_type(pool)
-        return pool
-
-    def read(self, role: str, convert: Callable[[str], T]) -> Setting[T]:
-        lowest = self._kind.ignored_below.get(role)
-        for entry in self._entries(role):
-            setting = read_entry(self._config, entry, convert)
-            if lowest is None or not isinstance(setting.value, int) or setting.value >= lowest:
-                return setting
-        if role in self._kind.defaults:
-            return Setting(self._kind.defaults[role], DEFAULT)
-        if role in PLAIN_EXECUTOR:
-            return Setting(PLAIN_EXECUTOR[role], ASSUMED)
-        key = join(self._prefixes[0], self._kind.keys[role])
-        message = (
-            f"{key} is missing, {self._kind.if_missing}. "
-            f"Add the key, or set {variable_name(key)} in the environment."
-        )
-        return Setting(None, "not set", Finding("unknown", message))
-
-    def _entries(self, role: str) -> list[Entry]:
-        if role in self._found:
-            return [self._config.get(self._found[role].key) or self._found[role]]
-        if role not in self._kind.keys:
-            return []
-        entries = (self._config.get(join(each, self._kind.keys[role])) for each in self._prefixes)
-        return [entry for entry in entries if entry]
-
-    def _keep_alive(self) -> Setting[float]:
-        unit = self._kind.bare_unit
-        if self._entries("unit"):
-            given = self.read("unit", values.time_unit)
-            if given.problem:
-                return Setting(None, given.origin, given.problem)
-            unit = given.value
-        for entry in self._entries("keep_alive")[:1]:
-            last_word = re.split(r"[\W_]|(?<=[a-z])(?=[A-Z])", entry.key)[-1].lower()
-            unit = last_word if last_word in values.UNIT_SECONDS else unit
-            unit = "s" if squash(entry.key).endswith("aliveseconds") else unit
-        return self.read("keep_alive", lambda text: values.duration_s(text, unit))
-
-    def _apply_queue_type(self, pool: Pool) -> None:
-        queue = self.read("queue_type", lambda text: squash(text.rpartition(".")[2]))
-        if queue.value is None:
-            pool.queue = Setting(None, queue.origin, queue.problem)
-        elif queue.value in _QUEUE_SIZES:
-            pool.queue = Setting(_QUEUE_SIZES[queue.value], queue.origin)
-        if queue.value and not re.search("linked|array|synchronousqueue", queue.value):
-            message = f"{queue.origin}: this is no first-in, first-out queue that we can model."
-            pool.findings.append(Finding("unknown", message))
+    def load_without_circles(self) -> Loaded:
+        loaded = self.load()
+        if loaded.circular_import:
+            raise InputError(
+                f"{self.file}: {loaded.circular_import}: this import leads in a circle, back to a "
+                "file that imports this one. Remove it: Boot reads each file only once."
+            )
+        return loaded
 
 
-def read_entry(config: Config, entry: Entry, convert: Callable[[str], T]) -> Setting[T]:
-    subject = f"{entry.origin}: {entry.key}"
-    try:
-        text, origin = config.resolve(entry)
-        return Setting(convert(text), origin)
-    except Unresolved as reason:
-        fix = f"Give its value there, or set {variable_name(entry.key)} in the environment."
-        return Setting(None, entry.origin, Finding("unknown", f"{subject} {reason}. {fix}"))
-    except values.Refused as reason:
-        return Setting(None, entry.origin, Finding("error", f"{subject} {reason}"))
+def split_argument(argument: str) -> tuple[str, str]:
+    match = _FILE_AND_PREFIX.fullmatch(argument)
+    return (match[1], match[2].strip()) if match else (argument, "")
+
+
+def settle(findings: Sequence[Finding], subject: str, if_unknown: str, notify: Notify) -> None:
+    """Refuses what is wrong or unknown, and tells the rest."""
+    if obstacles := [finding for finding in findings if finding.blocks]:
+        lines = [f"{subject} cannot be run as it stands."]
+        lines += [f"  {finding.message}" for finding in obstacles]
+        if all(finding.level == "unknown" for finding in obstacles):
+            lines.append(if_unknown)
+        raise InputError("\n".join(lines))
+    for finding in findings:
+        notify(str(finding))

@@ -1,17 +1,13 @@
 """The pools that Boot itself builds: the task executor, the scheduler and Tomcat's."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
 
 from harness.importers.spring import values
-from harness.importers.spring.binding import PLAIN_EXECUTOR, Binder, Kind, read_entry
+from harness.importers.spring.binder import PLAIN_EXECUTOR, Binder, Kind, read_key
 from harness.importers.spring.config import Config
 from harness.importers.spring.keys import canonical, head, join
-from harness.importers.spring.model import DEFAULT, UNBOUNDED, Finding, Pool, Setting
-
-T = TypeVar("T")
+from harness.importers.spring.model import DEFAULT, UNBOUNDED, Admission, Finding, Pool, Setting
 
 EXECUTOR = "spring.task.execution.pool"
 SCHEDULER = "spring.task.scheduling.pool"
@@ -30,6 +26,7 @@ _EXECUTOR = Kind(
     },
     _JDK | {"core": 8, "max": UNBOUNDED, "core_timeout": True},
     bare_unit="ms",
+    takes_durations=True,
 )
 _SCHEDULER = Kind(
     "Spring Boot scheduler", {"core": "size", "max": "size"}, _JDK | {"core": 1, "max": 1}
@@ -40,11 +37,16 @@ _TOMCAT = Kind(
     _JDK | {"core": 10, "max": 200, "prestart": True},
     ignored_below={"core": 1, "max": 1, "queue": 1},
 )
-_OLD_TOMCAT = replace(_TOMCAT, keys={"core": "min-spare-threads", "max": "max-threads"})
+_CONNECTOR = Kind(
+    "Tomcat",
+    {"max_connections": "max-connections", "accept_count": "accept-count"},
+    {"max_connections": 8192, "accept_count": 100},
+    ignored_below={"max_connections": 1, "accept_count": 1},
+)
 
 
 def virtual_threads(config: Config) -> Setting[bool]:
-    return _read(config, VIRTUAL_SWITCH, values.boolean, False)
+    return read_key(config, VIRTUAL_SWITCH, values.boolean, False)
 
 
 def executor(config: Config) -> tuple[Pool, bool]:
@@ -73,15 +75,24 @@ def scheduler(config: Config) -> tuple[Pool, bool]:
 
 def tomcat(config: Config) -> tuple[Pool, bool]:
     pool, mentioned = _bind(config, _TOMCAT, TOMCAT)
-    old = [config.get(f"server.tomcat.{key}") for key in _OLD_TOMCAT.keys.values()]
-    if any(old) and not mentioned:
-        pool, mentioned = _bind(config, _OLD_TOMCAT, "server.tomcat")
+    old = [config.get(f"server.tomcat.{key}") for key in ("min-spare-threads", "max-threads")]
+    mentioned = mentioned or any(old)
     for entry in filter(None, old):
-        message = f"{entry.origin}: Boot 3 ignores {entry.key}. Its successor is under {TOMCAT}."
+        message = f"{entry.origin}: Boot 2.5 and later ignore {entry.key}. Use {TOMCAT}."
         pool.findings.append(Finding("warning", message))
     if pool.core.value and pool.max.value and pool.core.value > pool.max.value:
         pool.core = Setting(pool.max.value, f"{pool.core.origin}, lowered to max by Tomcat")
     pool.growth = "threads-first"
+    connector = Binder(config, _CONNECTOR, ["server.tomcat"])
+    limit, backlog = (connector.read(role, values.size) for role in _CONNECTOR.keys)
+    pool.admission = Admission(limit, backlog)
+    for role, name in _CONNECTOR.keys.items():
+        pool.keys[role] = config.spelling(f"server.tomcat.{name}")
+    if limit.origin != DEFAULT:
+        mentioned = True
+        if pool.virtual:  # Only the connections bound it.
+            pool.core, pool.max, pool.queue = limit, limit, Setting(UNBOUNDED, DEFAULT)
+            pool.virtual, pool.prestart = limit.value == UNBOUNDED, Setting(False, DEFAULT)
     return pool, mentioned
 
 
@@ -90,8 +101,9 @@ def _bind(config: Config, kind: Kind, prefix: str) -> tuple[Pool, bool]:
     written = [entry for key in keys if (entry := config.entries.get(canonical(key)))]
     spelling = head(written[0].key, len(canonical(prefix))) if written else prefix
     pool = Binder(config, kind, [spelling]).pool()
-    strays = [] if kind is _OLD_TOMCAT else _stray_keys(config, kind, prefix)
+    strays = _stray_keys(config, kind, prefix)
     pool.findings += strays
+    pool.keys["virtual"] = config.spelling(VIRTUAL_SWITCH)
     virtual = virtual_threads(config)
     if virtual.problem:
         pool.findings.append(virtual.problem)
@@ -122,7 +134,7 @@ def _stray_keys(config: Config, kind: Kind, prefix: str) -> list[Finding]:
 
 def _shutdown_findings(config: Config) -> list[Finding]:
     key = "spring.task.execution.shutdown.await-termination"
-    awaits = _read(config, key, values.boolean, False)
+    awaits = read_key(config, key, values.boolean, False)
     if not awaits.value or config.get(f"{key}-period"):
         return []
     message = f"{awaits.origin}: await-termination waits for nothing. Set {key}-period too."
@@ -132,11 +144,13 @@ def _shutdown_findings(config: Config) -> list[Finding]:
 def _with_concurrency_limit(config: Config, pool: Pool) -> Pool:
     """Virtual threads under a cap act as a fixed pool, whose queue is the blocked callers."""
     prefix = "spring.task.execution.simple"
-    limit = _read(config, f"{prefix}.concurrency-limit", values.size, UNBOUNDED)
+    pool.keys["limit"] = config.spelling(f"{prefix}.concurrency-limit")
+    pool.keys["rejects"] = config.spelling(f"{prefix}.reject-tasks-when-limit-reached")
+    limit = read_key(config, pool.keys["limit"], values.size, UNBOUNDED)
     is_capped = limit.value is None or 0 <= limit.value < UNBOUNDED
     if not (pool.virtual and is_capped):
         return pool
-    rejects = _read(config, f"{prefix}.reject-tasks-when-limit-reached", values.boolean, False)
+    rejects = read_key(config, pool.keys["rejects"], values.boolean, False)
     queue = None if rejects.value is None else 0 if rejects.value else UNBOUNDED
     message = (
         f"{limit.origin}: the concurrency limit on virtual threads is modelled as a fixed pool. "
@@ -152,8 +166,3 @@ def _with_concurrency_limit(config: Config, pool: Pool) -> Pool:
         virtual=False,
         findings=[*pool.findings, Finding("note", message)],
     )
-
-
-def _read(config: Config, key: str, convert: Callable[[str], T], default: T) -> Setting[T]:
-    entry = config.get(key)
-    return read_entry(config, entry, convert) if entry else Setting(default, DEFAULT)

@@ -1,22 +1,16 @@
-"""`--spring FILE[:PREFIX]`: one pool of a configuration, ready to run."""
+"""One pool of a configuration, ready to run."""
 
-import re
-from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.errors import InputError
-from harness.importers.spring.display import finding_text
+from harness.importers.spring.binding import Binding, Notify, settle
 from harness.importers.spring.keys import canonical, printable
-from harness.importers.spring.model import UNBOUNDED, Pool, size_text
-from harness.importers.spring.survey import Survey, find_pools
+from harness.importers.spring.model import UNBOUNDED, Pool
+from harness.importers.spring.survey import Survey, survey_of
 
 if TYPE_CHECKING:
     from harness.spec.pool import PoolSpec
-
-# The last colon starts the prefix, unless it is a drive's or a path follows it.
-_FILE_AND_PREFIX = re.compile(r"(?![A-Za-z]:[^:]*$)(.+):([^:/\\]*)", re.DOTALL)
 
 
 def choose_pool(
@@ -24,41 +18,50 @@ def choose_pool(
     profile: str | None,
     *,
     keep_alive_s: float | None = None,
-    notify: Callable[[str], object] = lambda line: None,
+    notify: Notify = lambda line: None,
 ) -> "PoolSpec":
-    """The pool that FILE[:PREFIX] names. What the files leave open is asked for, never guessed.
+    """The pool of `--spring FILE[:PREFIX]`. As `read_pool`, with advice for the command line."""
+    binding = Binding.parse(argument, profiles=profile)
+    return _ready(survey_of(binding.load()), binding, keep_alive_s, notify, as_option=True)
+
+
+def read_pool(
+    binding: Binding, *, keep_alive_s: float | None = None, notify: Notify = lambda line: None
+) -> "PoolSpec":
+    """The pool that is bound. What the files leave open is asked for, never guessed.
 
     `keep_alive_s` takes the place of the files' value. `notify` is given each warning and note.
     """
-    file, prefix = split_argument(argument)
-    survey = find_pools(Path(file), profile)
-    pool = _select(survey, file, prefix)
+    survey = survey_of(binding.load_without_circles())
+    return _ready(survey, binding, keep_alive_s, notify, as_option=False)
+
+
+def _ready(
+    survey: Survey, binding: Binding, keep_alive_s: float | None, notify: Notify, as_option: bool
+) -> "PoolSpec":
+    pool = select(survey, binding, as_option)
     findings = [*survey.findings, *pool.findings]
+    advice = "Or give the pool yourself: " + (
+        "--pool CORE/MAX/QUEUE --keep-alive DURATION." if as_option else "CORE/MAX/QUEUE."
+    )
     unknown = pool.keep_alive_s.problem
-    if unknown and unknown.level == "unknown" and (keep_alive_s is not None or _is_fixed(pool)):
-        findings = [finding for finding in findings if finding != unknown]
-    obstacles = [finding for finding in findings if finding.level in ("error", "unknown")]
-    if obstacles:
-        lines = [f"{file}: {pool.title}, {pool.sizes}, cannot be run as it stands."]
-        lines += [f"  {finding.message}" for finding in obstacles]
-        if all(finding.level == "unknown" for finding in obstacles):
-            lines.append("Or give the pool yourself: --pool CORE/MAX/QUEUE --keep-alive DURATION.")
-        raise InputError("\n".join(lines))
-    for finding in findings:
-        notify(finding_text(finding))
+    if unknown and unknown.level == "unknown":
+        others = [finding for finding in findings if finding != unknown]
+        if keep_alive_s is not None or _is_fixed(pool):
+            findings = others
+        elif not any(finding.blocks for finding in others):
+            way = "--keep-alive 60s" if as_option else "`keep_alive: 60s` to the profile"
+            advice = f"Only the keep-alive is missing: add {way}, if the code keeps that default."
+    subject = f"{binding.file}: {pool.title}"
+    settle(findings, f"{subject}, {pool.sizes},", advice, notify)
     try:
-        return _spec(pool, pool.keep_alive_s.value if keep_alive_s is None else keep_alive_s)
+        return spec_of(pool, keep_alive_s)
     except InputError as error:
-        raise InputError(f"{file}: {pool.title}: {error}") from None
+        raise InputError(f"{subject}: {error}") from None
 
 
-def split_argument(argument: str) -> tuple[str, str]:
-    match = _FILE_AND_PREFIX.fullmatch(argument)
-    return (match[1], match[2].strip()) if match else (argument, "")
-
-
-def _select(survey: Survey, file: str, prefix: str) -> Pool:
-    listed = [*survey.pools, *([survey.scheduler] if survey.scheduler else [])]
+def select(survey: Survey, binding: Binding, as_option: bool = False) -> Pool:
+    file, prefix, listed = binding.file, binding.prefix, survey.listed
     if prefix:
         found = _named(prefix, listed, survey.implicit)
         problem = f"{'several pools fit' if found else 'no pool fits'} {printable(prefix)}"
@@ -67,10 +70,10 @@ def _select(survey: Survey, file: str, prefix: str) -> Pool:
         problem = "it sets up several pools" if found else "it sets up no executor"
     if len(found) == 1:
         return found[0]
-    choices = [f"  {pool.title}  {pool.sizes}" for pool in listed]
+    choices = [f"  {pool.title}  {pool.sizes} ({pool.place})" for pool in listed]
     choices += [f"  {pool.title}  {pool.sizes} (Boot's default)" for pool in survey.implicit]
-    example = (found or listed or survey.implicit)[0].prefix or "."
-    lines = [f"{file}: {problem}. Choose one, as in --spring {file}:{example}", *choices]
+    example = f"{file}:{(found or listed or survey.implicit)[0].prefix or '.'}"
+    lines = [f"{file}: {problem}. Choose one, as in {'--spring ' * as_option}{example}", *choices]
     if survey.other_profiles:
         lines.append(f"Other profiles, for --spring-profile: {', '.join(survey.other_profiles)}")
     raise InputError("\n".join(lines))
@@ -93,14 +96,13 @@ def _is_fixed(pool: Pool) -> bool:
     return not pool.core_timeout.value and (never_grows or pool.core.value == pool.max.value)
 
 
-def _spec(pool: Pool, keep_alive_s: float | None) -> "PoolSpec":
+def spec_of(pool: Pool, keep_alive_s: float | None = None) -> "PoolSpec":
     from harness.spec.pool import parse_pool  # Not at the top: `pools` must start quickly.
 
-    if pool.virtual:
-        return parse_pool("virtual")
-    if pool.scheduled:
-        return parse_pool(f"scheduled/{size_text(pool.core.value)}")
-    spec = parse_pool(f"{pool.sizes}:{pool.policy.value}")
+    if pool.virtual or pool.scheduled:
+        return parse_pool(pool.played)
+    spec = parse_pool(f"{pool.played}:{pool.policy.value}")
+    keep_alive_s = pool.keep_alive_s.value if keep_alive_s is None else keep_alive_s
     return replace(
         spec,
         keep_alive_s=spec.keep_alive_s if keep_alive_s is None else float(keep_alive_s),

@@ -48,6 +48,31 @@ class Config:
     def get(self, key: str) -> Entry | None:
         return self.environment.get(key) or self.entries.get(canonical(key))
 
+    def spelling(self, key: str) -> str:
+        """As the files spell the key, or else as much of its start as they have."""
+        name = canonical(key)
+        for length in range(len(name), 0, -1):
+            if spelled := self._children.get(name[: length - 1], {}).get(name[length - 1]):
+                return spelled + key.removeprefix(head(key, length))
+        return key
+
+    def below(self, prefix: str) -> list[Entry]:
+        name = canonical(prefix)
+        return [entry for key, entry in self.entries.items() if key[: len(name)] == name]
+
+    def place_of(self, prefix: str) -> str:
+        return next((entry.origin for entry in self.below(prefix)), prefix)
+
+    def with_values(self, values: Mapping[str, str]) -> "Config":
+        """What this would be if the keys were set so, wherever they are set now."""
+        changed = Config([], Environment({}))
+        written = {key: Entry(key, text, "written") for key, text in values.items()}
+        changed.entries = self.entries | {canonical(key): each for key, each in written.items()}
+        changed.environment._entries = self.environment._entries | {
+            squash(key): entry for key, entry in written.items()
+        }
+        return changed
+
     def children(self, prefix: str) -> list[str]:
         """The keys one level below `prefix`, in full and as spelled."""
         return list(self._children.get(canonical(prefix), {}).values())

@@ -5,24 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from harness.importers.spring import boot, libraries
-from harness.importers.spring.binding import Binder, Kind
+from harness.importers.spring.binder import Binder, Kind
 from harness.importers.spring.config import Config
 from harness.importers.spring.documents import Entry
 from harness.importers.spring.keys import canonical, squash
 from harness.importers.spring.model import Finding, Pool, Setting
 
-_CUSTOM = Kind(
-    "own prefix",
-    {
-        "core": "core-pool-size",
-        "max": "max-pool-size",
-        "queue": "queue-capacity",
-        "keep_alive": "keep-alive-seconds",
-        "policy": "rejection-policy",
-        "core_timeout": "allow-core-thread-timeout",
-        "prestart": "prestart-all-core-threads",
-    },
-)
+OWN_KEYS = {
+    "core": "core-pool-size",
+    "max": "max-pool-size",
+    "queue": "queue-capacity",
+    "keep_alive": "keep-alive-seconds",
+    "policy": "rejection-policy",
+    "core_timeout": "allow-core-thread-timeout",
+    "prestart": "prestart-all-core-threads",
+}
+_CUSTOM = Kind("own prefix", OWN_KEYS, keys_are_guessed=True)
 
 _COUNT = "(size|num|number|count)"
 _THREADS = f"((thread)?(pool)?{_COUNT}|threads?{_COUNT}?|pool)"

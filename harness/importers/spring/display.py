@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.importers.spring.boot import EXECUTOR, VIRTUAL_SWITCH
 from harness.importers.spring.keys import printable
-from harness.importers.spring.model import UNBOUNDED, Finding, Pool
+from harness.importers.spring.model import UNBOUNDED, Pool
 from harness.importers.spring.survey import Survey
 
 
@@ -26,6 +26,7 @@ def _pool_json(pool: Pool) -> dict[str, Any]:
     return {
         "prefix": pool.prefix,
         **{name: _plain(setting.value) for name, setting in pool.settings.items()},
+        "played": pool.played,
         "growth": pool.growth,
         "virtual": pool.virtual,
         "kind": pool.kind,
@@ -42,8 +43,7 @@ def _plain(value: float | str | bool | None) -> float | str | bool | None:
 
 
 def as_text(survey: Survey) -> str:
-    pools = [*survey.pools, *([survey.scheduler] if survey.scheduler else [])]
-    blocks = [_heading(survey), *map(_pool_lines, pools)]
+    blocks = [_heading(survey), *map(_pool_lines, survey.listed)]
     return "\n\n".join("\n".join(block) for block in blocks)
 
 
@@ -53,7 +53,7 @@ def _heading(survey: Survey) -> Iterator[str]:
     yield f"Profiles: {', '.join(survey.profiles)}{others}"
     if survey.virtual_threads:
         yield f"Virtual threads: on ({VIRTUAL_SWITCH})"
-    yield from map(finding_text, survey.findings)
+    yield from map(str, survey.findings)
     if not survey.pools:
         yield f"No executor is configured. Boot's own, {EXECUTOR}, keeps its defaults."
 
@@ -67,10 +67,8 @@ def _pool_lines(pool: Pool) -> Iterator[str]:
         elif value is not None and name.endswith("_s"):
             value = f"{value} s"
         label = name.removesuffix("_s").replace("_", "-")
-        yield f"  {label:<13} {'?' if value is None else value:<14} {setting.origin}"
+        yield f"  {label:<15} {'?' if value is None else value:<14} {setting.origin}"
+    if pool.admission and pool.played:
+        yield f"  With its limits on connections, it is played as {pool.played}."
     for finding in pool.findings:
-        yield f"  {finding_text(finding)}"
-
-
-def finding_text(finding: Finding) -> str:
-    return f"{finding.level}: {finding.message}"
+        yield f"  {finding}"

@@ -1,5 +1,6 @@
 """One YAML or .properties file, as flat documents of keys that know their lines."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,6 +15,7 @@ from harness.importers.spring.keys import Key, canonical, join, list_root, print
 from harness.importers.spring.model import Finding
 from harness.spec.yaml_nodes import compose, read_text
 
+JSON_VARIABLE = "SPRING_APPLICATION_JSON"
 MAX_KEY_CHARS = 1000
 MAX_CONTINUED_LINES = 1000  # The parser's time grows with the square of this.
 
@@ -58,6 +60,30 @@ def read_documents(path: Path) -> list[Document]:
         return _read_properties(path)
     text = _MAVEN_TOKEN_START.sub(_MASKED_AT, read_text(path))
     return [_yaml_document(root, path) for root in compose(text, str(path))]
+
+
+def json_document(text: str) -> Document:
+    """What SPRING_APPLICATION_JSON holds. As in Boot, a null there overrides nothing."""
+    document = Document(Path(JSON_VARIABLE))
+    try:
+        root = json.loads(text or "{}")
+    except (ValueError, RecursionError):
+        root = None
+    if not isinstance(root, dict):
+        raise InputError(
+            f'{JSON_VARIABLE} is not a JSON object, like {{"a.b": 1}}. Mend or unset it.'
+        )
+    pending: list[tuple[str, object]] = list(root.items())[::-1]
+    while pending:
+        key, value = pending.pop()
+        document.check_length(key, 1)
+        if isinstance(value, dict) and value:
+            pending += [(f"{key}.{name}", each) for name, each in value.items()][::-1]
+        elif isinstance(value, list) and value:
+            pending += [(f"{key}[{index}]", each) for index, each in enumerate(value)][::-1]
+        elif value is not None:
+            document.add(key, value if isinstance(value, str) else json.dumps(value), 1)
+    return document
 
 
 def _read_properties(path: Path) -> list[Document]:

@@ -15,6 +15,10 @@ def squash(text: str) -> str:
     return _PUNCTUATION.sub("", text).lower()
 
 
+def elements(spelling: str) -> list[str]:
+    return _ELEMENT.findall(spelling)
+
+
 def canonical(spelling: str) -> Key:
     return tuple(map(_canonical_element, _ELEMENT.findall(spelling)))
 

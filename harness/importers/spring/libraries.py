@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.importers.spring.binding import PLAIN_EXECUTOR, Binder, Kind, read_entry
+from harness.importers.spring.binder import PLAIN_EXECUTOR, Binder, Kind, read_entry
 from harness.importers.spring.config import Config
 from harness.importers.spring.keys import Key, canonical, join, squash
 from harness.importers.spring.model import UNBOUNDED, Finding, Pool, Setting
@@ -31,6 +31,7 @@ _BULKHEAD = Kind(
     },
     PLAIN_EXECUTOR | {"queue": 100, "keep_alive": 0.02},
     bare_unit="ms",
+    takes_durations=True,
     if_missing=_BY_PROCESSORS,
     ignored_below={"core": 1, "max": 1, "queue": 0},
 )

@@ -27,6 +27,7 @@ class Loaded:
     profiles: list[str]
     other_profiles: list[str]  # Those with a document or file of their own that are not active.
     findings: list[Finding]
+    circular_import: str | None = None  # Where a file imports one that led to it.
 
 
 def load(path: Path, profile: str | None, variables: Mapping[str, str]) -> Loaded:
@@ -41,6 +42,7 @@ class _Loader:
         self._findings: list[Finding] = []
         self._offered: set[str] = set()
         self._unresolved_profile: str | None = None
+        self._circular_import: str | None = None
         self._read(path)  # The file that was named fails first, and under its own name.
         self._path = path
         self._folders = [path.parent, path.parent / "config"]
@@ -75,6 +77,7 @@ class _Loader:
             [printable(name) for name in profiles],
             sorted(map(printable, self._offered.difference(profiles))),
             list(dict.fromkeys(findings)),
+            self._circular_import,
         )
 
     def _choose_profiles(self, asked: list[str]) -> list[str]:
@@ -134,7 +137,11 @@ class _Loader:
         return list(self._with_imports(files, profiles, set()))
 
     def _with_imports(
-        self, files: Iterable[Path], profiles: list[str] | None, seen: set[Path]
+        self,
+        files: Iterable[Path],
+        profiles: list[str] | None,
+        seen: set[Path],
+        trail: tuple[Path, ...] = (),
     ) -> Iterator[Document]:
         for file in files:
             if file.resolve() in seen:
@@ -147,7 +154,10 @@ class _Loader:
                 if self._applies(config, profiles):
                     yield document
                     imported = self._imports(config, file.parent, profiles)
-                    yield from self._with_imports(imported, profiles, seen)
+                    led_here = (*trail, file.resolve())
+                    if any(each.resolve() in led_here for each in imported):
+                        self._circular_import = config.items("spring.config.import")[0].origin
+                    yield from self._with_imports(imported, profiles, seen, led_here)
 
     def _applies(self, document: Config, profiles: list[str] | None) -> bool:
         for entry in document.items("spring.config.activate.on-cloud-platform"):

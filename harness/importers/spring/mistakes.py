@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.importers.spring.binding import ASSUMED
-from harness.importers.spring.model import UNBOUNDED, Finding, Pool, size_text
+from harness.importers.spring.model import ASSUMED, UNBOUNDED, Finding, Pool, size_text
 
 
 def review(pool: Pool) -> list[Finding]:
@@ -44,7 +43,15 @@ def _refusal(fault: str, fix: str) -> Finding:
 
 def _traps(pool: Pool) -> Iterator[Finding]:
     core, most = pool.core.value, pool.max.value
-    if pool.queue.value == UNBOUNDED and not pool.scheduled:  # A scheduler has no other sort.
+    if pool.admission:
+        connections = pool.admission.max_connections
+        if most and connections.value and connections.value < most:
+            yield Finding(
+                "warning",
+                f"{connections.origin}: max-connections lets only {size_text(connections.value)} "
+                f"of the {size_text(most)} threads work. Raise it, or lower threads.max.",
+            )
+    elif pool.queue.value == UNBOUNDED and not pool.scheduled:  # A scheduler has no other sort.
         stays_at = None if core is None or pool.growth == "threads-first" else max(core, 1)
         if stays_at is not None and most is not None and most > stays_at:
             yield Finding(
@@ -52,11 +59,10 @@ def _traps(pool: Pool) -> Iterator[Finding]:
                 f"max ({size_text(most)}) has no effect: an unbounded queue never fills, so the "
                 f"pool stays at {size_text(stays_at)} threads. Set a queue capacity.",
             )
-        tomcat = " accept-count does not bound it." if pool.kind == "Tomcat" else ""
         yield Finding(
             "warning",
             "The queue is unbounded: under overload nothing is rejected, while waits and memory "
-            f"grow.{tomcat}",
+            "grow.",
         )
     elif most == UNBOUNDED and pool.queue.value is not None:
         yield Finding(

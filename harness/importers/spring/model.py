@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 
 UNBOUNDED = math.inf
+JAVA_INT_MAX = 2**31 - 1
 DEFAULT = "default"
+ASSUMED = "assumed"
+NOT_SET = "not set"
 
 T = TypeVar("T", covariant=True)
 
@@ -17,12 +20,38 @@ class Finding:
     level: Literal["error", "unknown", "warning", "note"]
     message: str
 
+    @property
+    def blocks(self) -> bool:
+        return self.level in ("error", "unknown")
+
+    def __str__(self) -> str:
+        return f"{self.level}: {self.message}"
+
 
 @dataclass(frozen=True)
 class Setting(Generic[T]):
     value: T | None
     origin: str  # A file and line, an environment variable, or DEFAULT.
     problem: Finding | None = None  # Why the value is None.
+
+
+@dataclass(frozen=True)
+class Admission:
+    """Tomcat's limits on connections, which stand in front of its pool."""
+
+    max_connections: Setting[float]
+    accept_count: Setting[float]
+
+    def narrow(self, core: float, most: float, queue: float) -> tuple[float, float, float]:
+        """The sizes of a pool that admits as much, if each connection carries one request."""
+        connections, backlog = self.max_connections.value, self.accept_count.value
+        assert connections is not None and backlog is not None
+        if connections == UNBOUNDED:
+            return core, most, queue
+        running = min(most, connections)
+        if running + queue >= connections:  # Else the executor rejects before the limit is met.
+            queue = connections + backlog - running
+        return min(core, running), running, queue
 
 
 @dataclass
@@ -41,6 +70,9 @@ class Pool:
     scheduled: bool = False
     virtual: bool = False  # Virtual threads take its place.
     findings: list[Finding] = field(default_factory=list)
+    keys: dict[str, str] = field(default_factory=dict)  # By role: those the application reads.
+    keep_alive_unit: str | None = None  # Where its key takes a plain number, not a duration.
+    admission: Admission | None = None
 
     @property
     def settings(self) -> dict[str, Setting[float | str | bool]]:
@@ -52,12 +84,33 @@ class Pool:
             "policy": self.policy,
             "core_timeout": self.core_timeout,
             "prestart": self.prestart,
+            **(vars(self.admission) if self.admission else {}),
         }
 
     @property
     def sizes(self) -> str:
         """CORE/MAX/QUEUE, with a question mark for what is unknown."""
         return "/".join(size_text(size.value) for size in (self.core, self.max, self.queue))
+
+    @property
+    def played(self) -> str | None:
+        """The pool in our notation, with the limits in front of it. None if a size is unknown."""
+        if self.virtual:
+            return "virtual"
+        core, most, queue = self.core.value, self.max.value, self.queue.value
+        limits = vars(self.admission).values() if self.admission else ()
+        if core is None or most is None or queue is None or any(x.value is None for x in limits):
+            return None
+        if self.scheduled:
+            return f"scheduled/{size_text(core)}"
+        sizes = self.admission.narrow(core, most, queue) if self.admission else (core, most, queue)
+        return "/".join(map(size_text, sizes))
+
+    @property
+    def place(self) -> str:
+        """Where its first setting stands."""
+        given = (each.origin for each in self.settings.values())
+        return next((each for each in given if each not in (DEFAULT, ASSUMED, NOT_SET)), DEFAULT)
 
     @property
     def title(self) -> str:
@@ -67,4 +120,4 @@ class Pool:
 def size_text(size: float | None) -> str:
     if size is None:
         return "?"
-    return "unbounded" if size == UNBOUNDED else str(int(size))
+    return "unbounded" if size >= JAVA_INT_MAX else str(int(size))

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness.importers.spring import boot
 from harness.importers.spring.custom import custom_pools
 from harness.importers.spring.libraries import library_pools
-from harness.importers.spring.loading import load
+from harness.importers.spring.loading import Loaded, load
 from harness.importers.spring.mistakes import review
 from harness.importers.spring.model import Finding, Pool
 
@@ -26,12 +26,19 @@ class Survey:
     implicit: list[Pool]  # Boot's own pools that the configuration leaves at their defaults.
     findings: list[Finding]  # On the files as a whole.
 
+    @property
+    def listed(self) -> list[Pool]:
+        return [*self.pools, *([self.scheduler] if self.scheduler else [])]
+
 
 def find_pools(
     path: Path, profile: str | None = None, environ: Mapping[str, str] = os.environ
 ) -> Survey:
     """The pools that `path` sets up, under `profile` (several with commas) and `environ`."""
-    loaded = load(path, profile, environ)
+    return survey_of(load(path, profile, environ))
+
+
+def survey_of(loaded: Loaded) -> Survey:
     config = loaded.config
     servers = [boot.executor(config), boot.tomcat(config)]
     scheduler, has_scheduler = boot.scheduler(config)

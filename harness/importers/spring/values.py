@@ -5,9 +5,7 @@ from decimal import Decimal
 
 from harness.importers.spring.config import Unresolved
 from harness.importers.spring.keys import squash
-from harness.importers.spring.model import UNBOUNDED
-
-JAVA_INT_MAX = 2**31 - 1
+from harness.importers.spring.model import JAVA_INT_MAX, UNBOUNDED
 
 UNIT_SECONDS = {
     unit: Decimal(seconds)
@@ -41,13 +39,17 @@ class Refused(Exception):
     """Boot would not start. The message continues a sentence that starts with the key."""
 
 
-def size(text: str) -> float:
-    """A Java int. Integer.MAX_VALUE is how Java says unbounded."""
+def whole_number(text: str) -> int:
     match = _INTEGER.fullmatch(text)
     if not match:
         hint = " A comment needs a line of its own here." if "#" in text else ""
         raise Refused(f"is not a whole number. Write only digits, like 200, with no quotes.{hint}")
-    number = int(text, 16 if match["hex"] else 10)
+    return int(text, 16 if match["hex"] else 10)
+
+
+def size(text: str) -> float:
+    """A Java int. Integer.MAX_VALUE is how Java says unbounded."""
+    number = whole_number(text)
     if abs(number) > JAVA_INT_MAX:
         raise Refused(f"does not fit a Java int. For no limit, write {JAVA_INT_MAX}.")
     return UNBOUNDED if number == JAVA_INT_MAX else number

@@ -4,7 +4,7 @@ import pytest
 
 from harness.errors import InputError
 from harness.importers.spring import choose_pool
-from harness.importers.spring.choose import split_argument
+from harness.importers.spring.binding import split_argument
 from harness.spec.pool import PoolSpec, parse_pool
 
 FILES = Path(__file__).parent / "files"
@@ -20,7 +20,7 @@ def choose(name, **options):
     [
         ("plain.yml", PoolSpec(10, 50, 200, keep_alive_s=45, core_timeout=True)),
         ("plain.yml:spring.task.scheduling", parse_pool("scheduled/3")),
-        ("plain.yml:server.tomcat", PoolSpec(10, 200, None, prestart=True, growth="threads-first")),
+        ("plain.yml:server.tomcat", PoolSpec(10, 200, 8092, prestart=True, growth="threads-first")),
         ("maven.yml:threadPool", PoolSpec(6, 18, 96, keep_alive_s=240)),
         ("libraries.yml:pricing", PoolSpec(9, 27, 450, "caller-runs", keep_alive_s=35)),
         ("libraries.yml:spring.dynamic.tp.executors[1]", PoolSpec(1, 3, 5000, keep_alive_s=80)),

@@ -46,7 +46,7 @@ def test_sound_pool_has_no_findings(only_pool):
     [
         ("server.tomcat.threads: {max: 0, max-queue-capacity: 0}", "10/200/unbounded"),
         ("server.tomcat.threads.max: 4", "4/4/unbounded"),
-        ("server.tomcat: {max-threads: 800, min-spare-threads: 30}", "30/800/unbounded"),
+        ("server.tomcat: {max-threads: 800, min-spare-threads: 30}", "10/200/unbounded"),
     ],
 )
 def test_tomcat(text, sizes, only_pool):
