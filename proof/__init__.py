@@ -1,0 +1,1 @@
+"""Holds the model against the example shop. `make proof` runs it."""
