@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.figure import Figure
-from harness.api.loading import load
+from harness.api.load_testing import load
 from harness.api.sweeping import check
 
 SECONDS = 2

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from harness.api.capacities import capacity as capacity
     from harness.api.comparing import Comparison as Comparison
     from harness.api.comparing import compare as compare
-    from harness.api.loading import load as load
+    from harness.api.load_testing import load as load
     from harness.api.probing import Probe as Probe
     from harness.api.probing import probe as probe
     from harness.api.reporting import read_result as read_result
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.capacities": ("capacity",),
     "api.comparing": ("Comparison", "compare"),
-    "api.loading": ("load",),
+    "api.load_testing": ("load",),
     "api.reporting": ("read_result", "redraw"),
     "api.serving": ("serve",),
     "api.sizing": ("size",),

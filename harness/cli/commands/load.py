@@ -43,8 +43,8 @@ def load(url: str, profile: str, as_json: bool, **given: Any) -> None:
     Requests go out when they are due, however slow the responses, and latency runs from then.
     Load only a service that you are allowed to. Exit code: 0 backed, 1 refuted, 3 inconclusive.
     """
-    from harness.api import loading
+    from harness.api import load_testing
 
-    result = loading.load(url, profile, **running.api_options(given))
+    result = load_testing.load(url, profile, **running.api_options(given))
     running.show(result, as_json)
     running.exit_with(result.verdict)

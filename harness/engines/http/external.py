@@ -13,6 +13,7 @@ from harness.engines.http.fleet import Fleet, Target, locust_facts
 from harness.engines.http.plans import sharing_refusal
 from harness.engines.http.samples import Samples
 from harness.engines.records import Records, Timeline
+from harness.errors import RunError
 from harness.spec.pool import PoolSpec
 from harness.spec.profile import Profile
 from harness.workload.schedule import Schedule
@@ -42,7 +43,10 @@ class ExternalEngine(Engine):
     def play(self, pool: PoolSpec, schedule: Schedule, watch: Watch) -> Records:
         fleet = self.fleet
         if not fleet.arm(self.target, schedule, watch):
-            fleet.notify(f"{self.target.origin.authority} is not taking connections.")
+            problem = f"{self.target.origin.authority} is not taking connections."
+            if not fleet.has_connected:
+                raise RunError(problem)
+            fleet.notify(problem)  # An earlier run brought it down, and that counts against it.
         watch.on_ready()
         samples = fleet.collect(fleet.go(), schedule, watch)
         if others := _other_statuses(samples):

@@ -72,6 +72,7 @@ class Fleet:
         self._reader = self._stack.enter_context(ThreadPoolExecutor(1, "poolproof-locust"))
         self._coordinator: Child | None = None
         self._broken: RunError | None = None
+        self.has_connected = False
 
     def __enter__(self) -> Self:
         return self
@@ -123,7 +124,9 @@ class Fleet:
         }
         plans = {f"plan{index}": client_plan(schedule, index, shares) for index in range(shares)}
         self._order("arm", target=json.dumps(details), request=origin.encode(request), **plans)
-        return bool(self._await(self.launch(), watch, _GRACE_S)["reachable"][0])
+        reachable = bool(self._await(self.launch(), watch, _GRACE_S)["reachable"][0])
+        self.has_connected |= reachable
+        return reachable
 
     def go(self, zero_s: float | None = None) -> Future[Message]:
         """`zero_s` is on `perf_counter`, which the processes of one machine share."""

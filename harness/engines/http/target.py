@@ -12,6 +12,7 @@ REJECTED = (429, 503)
 MAX_BODY_BYTES = 16 * 2**20
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _HOST = re.compile(r"[\w.:%-]+")
+_PLAIN_ROUTE = re.compile(r"(/(api|v[0-9]{1,2})(?=/))*(/[a-z]{1,16}(?=[/;]|$))?")
 _EXAMPLE = "as in http://127.0.0.1:8080/orders"
 
 
@@ -81,13 +82,26 @@ def parse_url(url: str) -> tuple[Origin, str]:
 
 
 def public_url(origin: Origin, path: str) -> str:
-    """The URL with no user, no password and no values of parameters."""
+    return origin.url + public_path(path)
+
+
+def public_path(path: str) -> str:
+    """A token can look like anything, so all but the first plain word of the route is left out,
+    and so are the values of parameters."""
     route, _, query = _escape(path).partition("?")
-    route = re.sub(r"(;[^/;=]*=)[^/;]*", r"\1...", route)
+    shown = _PLAIN_ROUTE.match(route)[0]  # type: ignore[index]
+    rest = route.removeprefix(shown)
+    route = shown + (rest if rest in ("", "/") else "/...")
     # A bare token may end in `=`, so a name is shown only if a value follows it.
     names = (re.match(r"([^=]*=)[^=]", pair) for pair in query.split("&"))
     masked = "&".join(f"{name[1] if name else ''}..." for name in names)
-    return origin.url + route + (f"?{masked}" if query else "")
+    return route + (f"?{masked}" if query else "")
+
+
+def private_parts(path: str) -> list[str]:
+    """What `public_path` leaves out."""
+    shown = set(re.split("[/?&;=]", public_path(path)))
+    return [part for part in re.split("[/?&;=]", _escape(path)) if part not in shown]
 
 
 def parse_headers(lines: Iterable[str]) -> dict[str, str]:

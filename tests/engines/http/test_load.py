@@ -14,7 +14,7 @@ from http.client import HTTPConnection
 import psutil
 import pytest
 
-from harness.api.loading import load
+from harness.api.load_testing import load
 from harness.errors import InputError
 from tests.engines.http.service import CLOSE, RESET, Notes, client_counts, even, response, service
 from tests.support import COMMAND, burst, run_command, summary, wait_until, write_profile
@@ -55,12 +55,27 @@ def test_each_request_goes_out_once_and_each_ending_is_told_apart():
     assert "10 × 302, 10 × 500" in notes.texts[-1]
 
 
-def test_refused_connections_are_failures_and_not_rejections():
+def test_a_port_where_nothing_listens_is_an_error_and_no_verdict(tmp_path):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        row = summary(load(f"http://127.0.0.1:{deaf.getsockname()[1]}", burst(9, "1ms"), repeats=1))
-    assert client_counts(row) == {"sent": 9, "refused": 9}
-    assert (row["failed"], row["aborted"], row["timed_out"]) == (9, 0, 0)
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        done = run_command("load", url, "steady", "--out", "out", cwd=tmp_path)
+    assert (done.returncode, done.stdout, list(tmp_path.iterdir())) == (2, "", [])
+    assert "cannot connect to 127.0.0.1" in done.stderr
+
+
+def test_connections_refused_under_load_are_failures_and_not_rejections():
+    def answer(number):
+        server.shutdown()
+        server.server_close()
+        return response() + CLOSE
+
+    profile = burst(1, "1ms")
+    profile["arrivals"] += [{"rate": "0/s", "for": "1s"}, {"burst": 9}]
+    with service(answer) as server:
+        row = summary(load(server.url, profile | {"drain": "1s"}, repeats=1))
+    assert row["http_refused"] > 0
+    assert (row["failed"], row["aborted"]) == (row["http_refused"] + row["http_reset"], 0)
 
 
 def test_any_framing_of_a_response_is_read_and_a_closed_connection_is_not_reused():
@@ -141,7 +156,7 @@ def test_the_command_sends_credentials_and_stores_none(tmp_path):
     (tmp_path / "headers.txt").write_bytes(b"\xef\xbb\xbfX-Key: hush-header\r\n\r\n")
     write_profile(tmp_path / "p.yaml", even(300, 0.3, slo={"p50": "30s"}))
     with service() as server:
-        url = server.url.replace("//", "//me:hush%40word@") + "/orders?token=hush-query"
+        url = server.url.replace("//", "//me:hush%40word@") + "/orders/hush-path?token=hush-query"
         done = run_command(
             *("load", url, "p.yaml", "--method", "POST", "-H", "@headers.txt"),
             *("--body", "hush-body", "--repeats", 2, "--out", "out", "--junit", "j.xml", "--json"),
@@ -149,11 +164,12 @@ def test_the_command_sends_credentials_and_stores_none(tmp_path):
         )
     assert done.returncode in (0, 3), done.stderr  # 3 if a busy machine made it lag.
     first, basic = server.received[0], base64.b64encode(b"me:hush@word")
-    assert (first.line, first.body) == ("POST /orders?token=hush-query HTTP/1.1", b"hush-body")
+    assert first.line == "POST /orders/hush-path?token=hush-query HTTP/1.1"
+    assert first.body == b"hush-body"
     assert first.headers["X-Key"] == "hush-header"
     assert first.headers["Authorization"] == f"Basic {basic.decode()}"
     [row] = json.loads(done.stdout)["summary"]
-    assert (row["pool"], row["completed"]) == (f"{server.url}/orders?token=...", 90)
+    assert (row["pool"], row["completed"]) == (f"{server.url}/orders/...?token=...", 90)
     assert len(server.received) == 180
     unknown = ("core", "max", "queue", "peak_threads", "peak_queue", "peak_memory_mib")
     assert {row[key] for key in (*unknown, "wait_p99_ms")} == {None}

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from harness.api.loading import load
+from harness.api.load_testing import load
 from harness.api.serving import serve
 from harness.engines.http.server import standalone
 from harness.errors import InputError, RunError

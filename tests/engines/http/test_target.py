@@ -9,8 +9,11 @@ from harness.errors import InputError
     [
         ("HTTP://Shop.test", "http://shop.test/"),
         ("https://me:hush@shop.test:443/a#hush", "https://shop.test/a"),
-        ("http://[::1]:81/a b?key=hush&hush&hush==", "http://[::1]:81/a%20b?key=...&...&..."),
-        ("http://shop.test/a;jsessionid=hush/b", "http://shop.test/a;jsessionid=.../b"),
+        ("http://[::1]:81/a/?key=hush&hush&hush==", "http://[::1]:81/a/?key=...&...&..."),
+        ("http://shop.test/a;jsessionid=hush/b", "http://shop.test/a/..."),
+        ("http://shop.test/hooks/hush", "http://shop.test/hooks/..."),
+        ("http://shop.test/bot1:hush/send", "http://shop.test/..."),
+        ("http://shop.test/api/v2/orders/hush/items", "http://shop.test/api/v2/orders/..."),
     ],
 )
 def test_a_url_is_shown_without_its_secrets(url, shown):

@@ -1,12 +1,15 @@
 """The open-arrival user, for a team's own locustfile. Import it from `harness.locust`."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from locust import User, task
+import gevent
+from locust import User, events, task
+from locust.env import Environment
 from locust.exception import StopUser
-from locust.runners import LocalRunner, WorkerRunner
+from locust.runners import LocalRunner, MasterRunner, WorkerRunner
 
 from harness.engines.http.generator.player import Outgoing, Player
 from harness.engines.http.plans import client_plan, sharing_refusal
@@ -19,7 +22,7 @@ from harness.workload.build import build_schedule
 class OpenArrivalUser(User):
     """Sends a profile's arrivals to `host`, however slowly the responses come.
 
-    One user in each process plays that process's share, once; further users add no load.
+    Each process plays its share once, as the test starts, however many users it is given.
     Locust's statistics get each response time as counted from when the request was due.
     """
 
@@ -28,7 +31,7 @@ class OpenArrivalUser(User):
     load: ClassVar[float] = 1.0
     seed: ClassVar[int] = 1
     rejected: ClassVar[Collection[int]] = REJECTED
-    _playing: ClassVar[set[type]] = set()
+    _players: ClassVar[dict[type, Any]] = {}  # The greenlet of each kind that has begun.
 
     def request(self, task_number: int) -> Request:
         """What to send for a task. Its path is added to that of `host`."""
@@ -36,18 +39,35 @@ class OpenArrivalUser(User):
 
     @task
     def play_profile(self) -> None:
-        kind, environment = type(self), self.environment
-        if kind not in self._playing:
-            self._playing.add(kind)
-            environment.events.test_stop.add_listener(lambda **_: self._playing.discard(kind))
-            try:
-                self._player().play()
-            except PoolproofError:
-                environment.process_exit_code = 2
-                raise
-            finally:
-                self._leave()
+        self._begin(self.environment)  # An environment with events of its own has not yet.
         raise StopUser
+
+    @classmethod
+    def _begin(cls, environment: Environment) -> None:
+        """The player is none of Locust's users, which it spreads, ramps up and stops at will."""
+        if cls not in cls._players:
+            cls.host = environment.host or cls.host
+            cls._players[cls] = gevent.spawn(cls(environment)._play)
+            environment.events.test_stopping.add_listener(cls._end)  # type: ignore[no-untyped-call]
+
+    @classmethod
+    def _end(cls, **_: Any) -> None:
+        if player := cls._players.pop(cls, None):
+            player.kill()
+
+    def _play(self) -> None:
+        try:
+            self.on_start()
+            self._player().play()
+        except Exception as error:
+            self.environment.process_exit_code = 2
+            logging.error("%s", error, exc_info=not isinstance(error, PoolproofError))
+            self.environment.events.user_error.fire(
+                user_instance=self, exception=error, tb=error.__traceback__
+            )
+        finally:
+            self.on_stop()  # type: ignore[no-untyped-call]
+            self._leave()
 
     def _leave(self) -> None:
         """A headless local run has nothing more to do once its only kind of user has played."""
@@ -81,3 +101,19 @@ class OpenArrivalUser(User):
         if runner.worker_index >= options.expect_workers:
             raise InputError("this worker has no share. Give the master --expect-workers.")
         return runner.worker_index, options.expect_workers
+
+
+def _begin_all(environment: Environment) -> None:
+    runner = environment.runner
+    if runner is None or isinstance(runner, MasterRunner):
+        return
+    # A worker learns just after the test's start which kinds of user the master has chosen.
+    while isinstance(runner, WorkerRunner) and not runner.target_user_classes_count:
+        gevent.sleep(0.001)
+    chosen = runner.target_user_classes_count if isinstance(runner, WorkerRunner) else None
+    for kind in runner.user_classes:
+        if issubclass(kind, OpenArrivalUser) and (chosen is None or kind.__name__ in chosen):
+            kind._begin(environment)
+
+
+events.test_start.add_listener(lambda environment, **_: gevent.spawn(_begin_all, environment))  # type: ignore[no-untyped-call]

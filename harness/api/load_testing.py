@@ -12,6 +12,7 @@ from harness.api.result import Result
 from harness.api.session import open_session
 from harness.engines.base import Watch
 from harness.engines.http.external import ExternalEngine
+from harness.engines.http.fetch import refuse_unreachable
 from harness.engines.http.fleet import Fleet, Layout, Target
 from harness.engines.http.plans import external_pool
 from harness.engines.http.sockets import LOOPBACK, check_port
@@ -76,7 +77,9 @@ def load(
     }
     notes = []
     if target.request.headers or body or target.origin.basic_auth or "..." in name:
-        notes = ["Headers, the body and the URL's credentials and values are not stored."]
+        notes = ["Headers, the body and whatever in the URL could be a secret are not stored."]
+    if not layout.remote_workers:  # They may reach a host that this machine cannot.
+        refuse_unreachable(target.origin)
     with fleet:
         fleet.launch()
         with open_session(
