@@ -18,5 +18,5 @@ def measure() -> Iterator[Figure]:
         report_s = median_s("-m", "harness", "report", out)
         size_mb = (out / "report.html").stat().st_size / 1e6
     pools = f"{len(result.pools):,} pools"
-    yield Figure(f"`report` on {pools}", report_s, "s", at_most=10)
+    yield Figure(f"`report` on {pools}", report_s, "s", at_most=4)
     yield Figure(f"report.html for {pools}", size_mb, "MB", at_most=5)

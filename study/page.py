@@ -9,7 +9,6 @@ from pathlib import Path
 import jinja2
 
 from harness.report.facts import MARKS, Metric, latency, show_mib, show_ms
-from harness.report.plots.style import styled
 from harness.report.text import listed
 from harness.results.files import write_file
 from harness.results.model import Manifest
@@ -22,6 +21,7 @@ from harness.spec.units import (
 )
 from study import executors, growth, lab, memory, plots, policies, region, spring
 from study.lab import Lab, Outcome
+from study.style import styled
 
 PAGE, PICTURES = "is-10-50-200-right.md", "study"
 _DPI = 110

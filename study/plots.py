@@ -10,9 +10,10 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from harness.report.charts.axes import round_ratios
 from harness.report.facts import LOSS, Metric, latency, show_ms
-from harness.report.plots import style
 from harness.spec.units import format_number, format_size
+from study import style
 from study.growth import TASKS, Count, Growth, by_the_rule
 from study.lab import CORE, MAX, POOL, QUEUE, UNBOUNDED
 from study.memory import Memory
@@ -61,7 +62,7 @@ def _draw_map(axes: Axes, plan: Plan, phase: Phase) -> None:
         marker = style.VERDICT_MARKERS[outcome.verdict]
         axes.plot(point.rate_per_s, point.median_ms, ms=8, mec="white", clip_on=False, **marker)
     axes.set(xscale="log", yscale="log", xlim=(rates[0], rates[-1]), ylim=(medians[0], medians[-1]))
-    style.put_ticks(axes.xaxis, style.round_steps(rates[0], rates[-1], most=5), format_number)
+    style.put_ticks(axes.xaxis, round_ratios(rates[0], rates[-1], most=5), format_number)
     style.put_ticks(axes.yaxis, plan.medians_ms[::3], show_ms)
 
 

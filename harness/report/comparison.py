@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from harness.report.console import STYLES, Screen
+from harness.report.markdown import markdown_table
 from harness.report.tables import Column, Entry, Sheet
 from harness.report.text import markdown_text
 from harness.results.changes import Change, Metric
@@ -38,15 +39,9 @@ def print_comparison(compared: Matches) -> None:
 
 def comparison_markdown(compared: Matches) -> str:
     sheet = _sheet(compared)
-    rows = [
-        [markdown_text(column.label) for column in sheet.columns],
-        ["---:" if column.numeric else "---" for column in sheet.columns],
-        *([markdown_text(entry.text) for entry in row] for row in sheet.rows),
-    ]
     blocks = [
         f"**{_TITLES[compared.verdict][0]}:** {markdown_text(_gist(compared))}",
-        "\n".join(f"| {' | '.join(row)} |" for row in rows),
-        markdown_text(" ".join(sheet.notes)),
+        markdown_table(sheet),
         "\n".join(f"- {markdown_text(detail)}" for detail in _details(compared)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"

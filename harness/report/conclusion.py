@@ -1,14 +1,11 @@
 """What a report concludes: its claim, verdict and reason, what to do, and what stays unproven."""
 
-import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from harness.analysis.verdict import Verdict, worst
-from harness.report import facts
-from harness.report.text import listed, sentence, without_folders
-from harness.results.model import Evidence, PoolResult
-from harness.results.ranking import strain
+from harness.report import facts, standouts
+from harness.report.blocks import Opening
+from harness.report.text import listed, sentence
+from harness.results.model import Evidence
 from harness.spec.units import format_duration
 
 _SEARCHES = {
@@ -26,14 +23,6 @@ _ENGINE_LIMITS = {
 _OVER_HTTP = "Latency is what the client saw, so it includes the client's own time and the network."
 
 
-@dataclass(frozen=True)
-class Opening:
-    verdict: Verdict
-    claim: str
-    grounds: str  # The rest of the verdict's sentence.
-    reason: str
-
-
 def opening(evidence: Evidence) -> Opening:
     terms = f"({facts.slo_text(evidence)}) under the workload “{evidence.manifest.profile_name}”"
     if answer := evidence.answer:
@@ -41,14 +30,15 @@ def opening(evidence: Evidence) -> Opening:
         claim = f"{search.format(pool=evidence.pools[facts.featured(evidence)[0]].name)} {terms}."
         grounds = f"({facts.effort(evidence)})."
         return Opening(answer.verdict, claim, grounds, sentence(answer.headline))
-    who, deciding = subject(evidence)
+    who, index = subject(evidence)
+    deciding = evidence.pools[index]
     loads = sorted({pool.cell.load for pool in evidence.pools})
     at_loads = f" at {listed([facts.show_load(load) for load in loads])} its load"
     if len(loads) > 4:
         at_loads = f" at {len(loads)} loads from {loads[0]:g}× to {loads[-1]:g}× its own"
     claim = f"{who} meets the SLO {terms}{at_loads if loads != [1] else ''}."
     grounds = f"({facts.effort(evidence)})"
-    reason = next(iter(told(deciding)), "")
+    reason = next(iter(facts.account(evidence, index).reasons), "")
     if len(evidence.pools) > 1:
         reason = f"For {facts.label_of(evidence, deciding)}: {reason}"
     if len(verdicts := facts.verdicts_by_pool(evidence)) > 1:
@@ -56,49 +46,24 @@ def opening(evidence: Evidence) -> Opening:
     return Opening(deciding.verdict, claim, f"{grounds}.", reason)
 
 
-def told(pool: PoolResult) -> list[str]:
-    """The reasons for a verdict. An error may name a folder, which a report must not."""
-    failed = any(finding.code == "failed" for finding in pool.judgement.findings)
-    return [sentence(without_folders(text) if failed else text) for text in facts.reasons(pool)]
-
-
-def subject(evidence: Evidence) -> tuple[str, PoolResult]:
+def subject(evidence: Evidence) -> tuple[str, int]:
     """What the claim is about, and the row that decides it."""
     verdicts = facts.verdicts_by_pool(evidence)
     first = evidence.pools[facts.featured(evidence)[0]]
     if len(verdicts) > 1 and evidence.manifest.kind != "sweep":
-        return f"Each of these {len(verdicts):,} pools", _deciding(evidence, None)
-    if len(verdicts) > 1 and not _under_test(evidence, first):
-        return f"At least one of these {len(verdicts):,} pools", best(evidence)
+        return f"Each of these {len(verdicts):,} pools", standouts.deciding(evidence, None)
+    if len(verdicts) > 1 and not facts.under_test(evidence):
+        return f"At least one of these {len(verdicts):,} pools", standouts.best(evidence)
     noun = "The service at" if first.cell.pool.executor == "external" else "The pool"
     options = first.cell.pool.options if first.name == first.cell.pool.label else []
     settings = f" ({', '.join(options)})" if options else ""
-    return f"{noun} {first.name}{settings}", _deciding(evidence, first.name)
-
-
-def _under_test(evidence: Evidence, first: PoolResult) -> bool:
-    if {"--pool", "--spring"} & set(shlex.split(evidence.manifest.command)):
-        return True
-    own = facts.profile_of(evidence).pool
-    return own is not None and own.label == first.cell.pool.label
-
-
-def _deciding(evidence: Evidence, name: str | None) -> PoolResult:
-    """Of one pool's rows, or of all, the one that fared worst."""
-    rows = [pool for pool in evidence.pools if name in (None, pool.name)]
-    verdict = worst(pool.verdict for pool in rows)
-    return max((pool for pool in rows if pool.verdict == verdict), key=strain)
-
-
-def best(evidence: Evidence) -> PoolResult:
-    """The best pool, at the load where it fared worst."""
-    return _deciding(evidence, next(iter(facts.verdicts_by_pool(evidence))))
+    return f"{noun} {first.name}{settings}", standouts.deciding(evidence, first.name)
 
 
 def recommendation(evidence: Evidence) -> str:
     """For a result that is no search. It never recommends a pool that fails at any load."""
     verdicts = facts.verdicts_by_pool(evidence)
-    pool = best(evidence)
+    pool = evidence.pools[index := standouts.best(evidence)]
     name, verdict = pool.name, pool.verdict
     if verdict == "failed":
         return "Fix what made the run fail, and repeat it."
@@ -115,12 +80,15 @@ def recommendation(evidence: Evidence) -> str:
             f"Do not use {which} for this workload. The size command searches for one that holds."
         )
     everywhere = " at every load tried" if facts.several_loads(evidence) else ""
-    words = f"Keep {name}: it is backed{everywhere}."
+    words = [f"Keep {name}: it is backed{everywhere}."]
     if len(verdicts) > 1:
-        words = f"Of these pools, {name} is the smallest that is backed{everywhere}."
-        words += " The size command also checks lighter loads, and leaves headroom."
-    confirm = " Confirm it with --engine jvm or --engine python before you rely on it."
-    return words + confirm * (pool.engine == "sim")
+        words = [f"Of the pools that are backed{everywhere}, {name} {standouts.MEASURE}."]
+    words.append(standouts.cost(evidence, index))
+    if len(verdicts) > 1:
+        words.append("The size command also checks lighter loads, and leaves headroom.")
+    if pool.engine == "sim":
+        words.append("Confirm it with --engine jvm or --engine python before you rely on it.")
+    return " ".join(words)
 
 
 def caveats(evidence: Evidence) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What every view of a result says in the same words: names, figures and the headline."""
 
 import math
+import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,8 @@ from pydantic import ValidationError
 
 from harness.analysis.verdict import Verdict, worst
 from harness.errors import InputError
+from harness.report.memo import per_result
+from harness.report.text import sentence, without_folders
 from harness.results.model import Evidence, PoolResult, Row
 from harness.results.ranking import best_first
 from harness.results.reading import MANIFEST
@@ -97,12 +100,19 @@ def judged_latencies(evidence: Evidence) -> list[Metric]:
     return [latency(rank) for rank in ranks or [99]]
 
 
+@per_result
 def several_loads(evidence: Evidence) -> bool:
     return len({pool.cell.load for pool in evidence.pools}) > 1
 
 
+@per_result
 def several_engines(evidence: Evidence) -> bool:
     return len({pool.engine for pool in evidence.pools}) > 1
+
+
+def confirms(evidence: Evidence, pool: PoolResult) -> bool:
+    """Whether the row is a real run among simulated ones."""
+    return pool.engine != "sim" and several_engines(evidence)
 
 
 def show_load(load: float) -> str:
@@ -116,6 +126,7 @@ def label_of(evidence: Evidence, pool: PoolResult) -> str:
     return pool.name + load + (f" on {pool.engine}" if several_engines(evidence) else "")
 
 
+@per_result
 def profile_of(evidence: Evidence) -> Profile:
     """Without the rows of a replay, which are not stored."""
     try:
@@ -127,11 +138,13 @@ def profile_of(evidence: Evidence) -> Profile:
         ) from None
 
 
+@per_result
 def is_external(evidence: Evidence) -> bool:
     """Whether the pool is whatever serves a URL, with no threads, queue or memory to show."""
     return all(pool.cell.pool.executor == "external" for pool in evidence.pools)
 
 
+@per_result
 def verdicts_by_pool(evidence: Evidence) -> dict[str, Verdict]:
     """Each pool's worst verdict over its loads, from the best pool."""
     found: dict[str, list[Verdict]] = {}
@@ -146,6 +159,18 @@ def featured(evidence: Evidence) -> Sequence[int]:
     return evidence.verdicts.featured or (0,)
 
 
+@per_result
+def under_test(evidence: Evidence) -> list[int]:
+    """The rows of the pool that a sweep sets the others against, if it has one."""
+    first, own = evidence.pools[featured(evidence)[0]], profile_of(evidence).pool
+    named = {"--pool", "--spring"} & set(shlex.split(evidence.manifest.command))
+    if evidence.manifest.kind != "sweep" or not (
+        named or (own and own.label == first.cell.pool.label)
+    ):
+        return []
+    return [index for index, pool in enumerate(evidence.pools) if pool.name == first.name]
+
+
 def explained(evidence: Evidence) -> list[int]:
     """The featured rows, and one for each of the first few reasons why a run failed."""
     failures: dict[str, int] = {}
@@ -156,10 +181,11 @@ def explained(evidence: Evidence) -> list[int]:
     return list(dict.fromkeys([*featured(evidence), *list(failures.values())[:_MOST_FAILURES]]))
 
 
+@per_result
 def ranked(evidence: Evidence) -> list[int]:
-    """The rows from the best pool, or a search's own choice, and for each pool by load."""
+    """The rows from the pool under test, or a search's choice, then from the best; by load."""
     pools = evidence.pools
-    chosen = [pools[index].name for index in featured(evidence)] if evidence.answer else []
+    chosen = [pools[at].name for at in (featured if evidence.answer else under_test)(evidence)]
     names = dict.fromkeys([*chosen, *verdicts_by_pool(evidence)])
     place = {name: at for at, name in enumerate(names)}
     return sorted(range(len(pools)), key=lambda at: (place[pools[at].name], pools[at].cell.load))
@@ -190,11 +216,14 @@ def tally(verdicts: Sequence[Verdict]) -> str:
     return ", ".join(f"{counts[each]:,} {each}" for each in VERDICTS if counts[each])
 
 
-def slo_text(evidence: Evidence) -> str:
+def judged_clauses(evidence: Evidence) -> Sequence[Clause]:
     """Without a clause that could not be judged, such as caller_ran from outside a service."""
     judged = next((pool.judgement.checks for pool in evidence.pools if pool.judgement.checks), ())
-    clauses = dict.fromkeys(check.clause for check in judged) or evidence.manifest.slo
-    return ", ".join(map(str, clauses))
+    return [*dict.fromkeys(check.clause for check in judged)] or evidence.manifest.slo
+
+
+def slo_text(evidence: Evidence) -> str:
+    return ", ".join(map(str, judged_clauses(evidence)))
 
 
 def http_remarks(row: Row) -> list[str]:
@@ -216,6 +245,23 @@ def http_remarks(row: Row) -> list[str]:
         )
         remarks.append(f"Inside the pool, {' and '.join(pairs)}.")
     return remarks
+
+
+@dataclass(frozen=True)
+class Account:
+    """What a report says of one row."""
+
+    reasons: Sequence[str]  # The decisive one first.
+    advice: Sequence[str]
+    warnings: Sequence[str]
+
+
+def account(evidence: Evidence, index: int) -> Account:
+    pool = evidence.pools[index]
+    # An error may name a folder, which a report must not.
+    failed = any(finding.code == "failed" for finding in pool.judgement.findings)
+    told = [sentence(without_folders(text) if failed else text) for text in reasons(pool)]
+    return Account([*told, *http_remarks(evidence.summary_rows[index])], pool.advice, pool.warnings)
 
 
 def reasons(pool: PoolResult) -> list[str]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from harness.report.content import Block, Bullets, Paragraph, Picture, Report
+from harness.report.blocks import Block, Bullets, Listing, Paragraph, Report, Terms
+from harness.report.charts.model import Chart
 from harness.report.facts import MARKS
 from harness.report.tables import Entry, Sheet
 from harness.report.text import markdown_code, markdown_text
-
-MOST_ROWS = 50
 
 
 def to_markdown(report: Report) -> str:
@@ -17,6 +16,7 @@ def to_markdown(report: Report) -> str:
         _led("Claim:", opening.claim),
         _led(f"{MARKS[opening.verdict]} Verdict: {opening.verdict}", opening.grounds),
         _led("Reason:", opening.reason),
+        *map(_block, report.overview),
     ]
     for section in report.sections:
         parts += [f"## {section.title}", *map(_block, section.blocks)]
@@ -41,9 +41,12 @@ def _block(block: Block) -> str:
             return "\n".join(f"- {markdown_text(item)}" for item in block.items)
         case Sheet():
             return markdown_table(block)
-        case Picture():
-            return f"![{block.name}]({block.name}.png)\n\n*{markdown_text(block.caption)}*"
-    return f"{_led(block.title)}\n\n{markdown_code(block.code, block.language)}".lstrip()
+        case Terms():
+            return " ".join(_led(term.word, term.meaning) for term in block.terms)
+        case Chart():
+            return f"![{markdown_text(block.title)}]({block.name}.png)"
+        case Listing():
+            return f"{_led(block.title)}\n\n{markdown_code(block.code, block.language)}".lstrip()
 
 
 def _led(lead: str, text: str = "") -> str:
@@ -55,5 +58,5 @@ def _line(cells: Iterable[str]) -> str:
 
 
 def _cell(entry: Entry) -> str:
-    interval = f"({entry.interval})" if entry.interval else ""
-    return markdown_text(f"{MARKS.get(entry.tone, '')} {entry.text} {interval}")
+    asides = " ".join(f"({aside})" for aside in (entry.interval, entry.tag) if aside)
+    return markdown_text(f"{MARKS.get(entry.tone, '')} {entry.text} {asides}")

@@ -1,13 +1,15 @@
 """The tables of a result, described once for the terminal, HTML and Markdown."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from harness.analysis.checks import Check
-from harness.report import facts
+from harness.report import facts, standouts
 from harness.report.facts import Metric
+from harness.report.memo import per_result
 from harness.results.model import Evidence, PoolResult, Row, Table
+from harness.spec.pool import PoolSpec, show_bound
 
 STATUS_VERDICTS = {"met": "backed", "missed": "refuted", "open": "inconclusive"}
 
@@ -17,6 +19,7 @@ class Column:
     label: str
     numeric: bool = False
     optional: bool = False  # A narrow terminal may leave it out.
+    source: str = ""  # Its column in summary.csv, whose ending gives its unit.
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Entry:
     interval: str = ""
     order: float | None = None  # What it sorts by, if not its text.
     tone: str = ""  # The verdict whose colour and mark it takes.
+    tag: str = ""  # Such as "under test".
+    row: int | None = None  # The row of the result that it opens in the page.
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,8 @@ class Sheet:
     rows: Sequence[Sequence[Entry]]
     title: str = ""
     notes: Sequence[str] = ()
-    sortable: bool = False
+    # For each row of a table that can be sorted and filtered, the settings that no column shows.
+    settings: Sequence[Mapping[str, float | str]] = ()
 
 
 def sheet_of(table: Table) -> Sheet:
@@ -85,12 +91,14 @@ def pool_sheet(evidence: Evidence, most: int | None = None, *, intervals: bool =
     columns = [
         *identity,
         Column("verdict"),
-        *(Column(metric.label, numeric=True) for metric in judged),
-        *(Column(metric.label, numeric=True, optional=True) for metric in others),
+        *(Column(metric.label, numeric=True, source=metric.column) for metric in judged),
+        *(Column(each.label, numeric=True, optional=True, source=each.column) for each in others),
     ]
+    tags = standouts.tags(evidence)
     body = [
         [
-            *_identity(rows[index], identity),
+            Entry(evidence.pools[index].name, tag=tags.get(index, ""), row=index),
+            *_identity(rows[index], identity[1:]),
             verdict_entry(evidence.pools[index].verdict),
             *(_figure(metric, rows[index]) for metric in (*judged, *others)),
         ]
@@ -101,25 +109,58 @@ def pool_sheet(evidence: Evidence, most: int | None = None, *, intervals: bool =
         notes.insert(0, "Figures are means over the repeats, with 95% intervals where judged.")
     if len(shown) < len(rows):
         notes.insert(0, f"Showing {len(shown)} of {len(rows):,} rows. summary.csv has them all.")
-    return Sheet(columns, body, notes=notes, sortable=len(body) > 1)
+    settings = [_settings(evidence.pools[index].cell.pool) for index in shown]
+    return Sheet(columns, body, notes=notes, settings=settings if len(body) > 1 else ())
 
 
-def kind_sheets(evidence: Evidence) -> list[Sheet]:
-    """For a mix: a table of the kinds of task, for each featured pool."""
+def leaders_sheet(evidence: Evidence) -> Sheet | None:
+    """The best backed pool by each measure, unless one pool is best by all."""
+    if len(leaders := standouts.leaders(evidence)) < 2:
+        return None
+    metrics = [*_judged_metrics(evidence), facts.THREADS]
+    columns = [Column("pool"), Column("best by"), *(Column(m.label, numeric=True) for m in metrics)]
+    body = [
+        [
+            Entry(facts.label_of(evidence, evidence.pools[index]), row=index),
+            Entry(", ".join(measures)),
+            *(Entry(metric.text(evidence.summary_rows[index])) for metric in metrics),
+        ]
+        for index, measures in leaders.items()
+    ]
+    return Sheet(columns, body, "The best backed pool depends on the measure")
+
+
+def kind_sheets(evidence: Evidence, indexes: Sequence[int] | None = None) -> list[Sheet]:
+    """For a mix: a table of the kinds of task, for each of these rows, or of the featured ones."""
     metrics = [facts.TASKS, facts.latency(50), *facts.judged_latencies(evidence)]
     metrics = [*dict.fromkeys([*metrics, facts.latency(99)]), facts.LOSS]
     columns = [Column("kind"), *(Column(metric.label, numeric=True) for metric in metrics)]
     sheets = []
-    for index in facts.featured(evidence):
-        own = evidence.summary_rows[index]
+    for index in facts.featured(evidence) if indexes is None else indexes:
         body = [
             [Entry(str(row["kind"])), *(_figure(metric, row) for metric in metrics)]
-            for row in evidence.kind_rows
-            if all(row[key] == own[key] for key in ("pool", "engine", "load"))
+            for row in _kinds_by_row(evidence).get(_row_key(evidence.summary_rows[index]), ())
         ]
         title = f"By kind of task: {facts.label_of(evidence, evidence.pools[index])}"
         sheets += [Sheet(columns, body, title)] if body else []
     return sheets
+
+
+def _row_key(row: Row) -> tuple[object, ...]:
+    return row["pool"], row["engine"], row["load"]
+
+
+@per_result
+def _kinds_by_row(evidence: Evidence) -> dict[tuple[object, ...], list[Row]]:
+    found: dict[tuple[object, ...], list[Row]] = {}
+    for row in evidence.kind_rows:
+        found.setdefault(_row_key(row), []).append(row)
+    return found
+
+
+def _settings(pool: PoolSpec) -> dict[str, float | str]:
+    sizes = {"core": pool.core, "max": pool.max, "queue": pool.queue}
+    return {**{key: show_bound(size) for key, size in sizes.items()}, "policy": pool.policy}
 
 
 def _chosen(evidence: Evidence, most: int | None) -> list[int]:
@@ -129,7 +170,8 @@ def _chosen(evidence: Evidence, most: int | None) -> list[int]:
     wanted = order
     if len({pool.name for pool in evidence.pools}) == 1:  # Loads: keep the whole range in view.
         wanted = order[:: math.ceil(len(order) / (most - len(facts.featured(evidence))))]
-    kept = set(list(dict.fromkeys([*facts.featured(evidence), *wanted]))[:most])
+    notable = [*facts.featured(evidence), *standouts.roles(evidence)]
+    kept = set(list(dict.fromkeys([*notable, *wanted]))[:most])
     return [index for index in order if index in kept]
 
 
@@ -158,7 +200,6 @@ def _identity_columns(evidence: Evidence) -> list[Column]:
 
 def _identity(row: Row, columns: Sequence[Column]) -> list[Entry]:
     entries = {
-        "pool": Entry(str(row["pool"])),
         "load": _figure(Metric("load", "load", facts.show_load), row),
         facts.OFFERED.label: _figure(facts.OFFERED, row),
         "engine": Entry(str(row["engine"])),
@@ -174,7 +215,8 @@ def _figure(metric: Metric, row: Row) -> Entry:
     if math.isinf(high):
         interval = f"{metric.show(low)} or more"
     elif low < high:
-        interval = f"{metric.show(low)} to {metric.show(high)}"
+        unit = metric.show(high).lstrip("0123456789.,")
+        interval = f"{metric.show(low).removesuffix(unit)} to {metric.show(high)}"
     estimated = metric.column == facts.MEMORY.column and row.get("memory_basis") == "estimate"
     return Entry("≈ " * estimated + metric.text(row), interval, value)
 

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -20,10 +21,11 @@ def swept(tmp_path_factory: pytest.TempPathFactory) -> harness.Result:
 
 
 @pytest.fixture(scope="session")
-def grid() -> harness.Result:
-    profile = level(100, 4, slo={"p95": "500ms", "loss": "2%"})
+def grid(tmp_path_factory: pytest.TempPathFactory) -> harness.Result:
+    profile = level(100, 4, slo={"p95": "500ms", "loss": "2%"}, pool="4/12/50")
     axes = {"core": "2..12:2", "max": "12,30", "queue": "0,50,unbounded"}
-    return harness.sweep(profile, **axes, policy="abort,caller-runs", engine="sim", repeats=2)
+    axes |= {"policy": "abort,caller-runs", "out": tmp_path_factory.mktemp("grid")}
+    return harness.sweep(profile, **axes, engine="sim", repeats=2)
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +39,40 @@ def awkward(tmp_path_factory: pytest.TempPathFactory) -> harness.Result:
     folder: Path = tmp_path_factory.mktemp("awkward")
     profile = mixed_profile(folder / "=주문 $x$ [red] &.yaml", AWKWARD)
     return simulate(profile, "8/8/50", out=folder / "result")
+
+
+@pytest.fixture(scope="session")
+def ranged(tmp_path_factory: pytest.TempPathFactory) -> harness.Result:
+    out, profile = tmp_path_factory.mktemp("ranged"), level(50, 10, slo={"p90": "500ms"})
+    return harness.capacity(profile, pool="12/12/100", engine="sim", confirm="none", out=out)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        path = next(filter(None, map(shutil.which, names)))
+        yield (chromium := playwright.chromium.launch(executable_path=path))
+        chromium.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a result's page, offline. Any error in the page fails the test."""
+    contexts, errors = [], []
+
+    def open_page(result, view="", width=1400, **options):
+        size = {"width": width, "height": 900}
+        contexts.append(context := browser.new_context(offline=True, viewport=size, **options))
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda message: errors.append(message.text))
+        page.goto((result.folder / "report.html").as_uri() + view)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []

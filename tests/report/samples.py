@@ -58,3 +58,7 @@ def seen_from_outside(result: harness.Result, url: str) -> Evidence:
         verdicts=result.verdicts.model_copy(update={"pools": pools}),
         summary_rows=[row | unseen | counts | {"pool": url}],
     )
+
+
+def row_of(result: Evidence, name: str) -> int:
+    return next(index for index, pool in enumerate(result.pools) if pool.name == name)

@@ -12,7 +12,7 @@ from harness.errors import InputError
 from harness.report import conclusion, workload
 from harness.report.content import describe
 from harness.report.markdown import to_markdown
-from harness.report.publish import publish
+from harness.report.publish import file_names, publish
 from harness.results.reading import read_evidence
 from harness.spec.loading import load_profile
 from tests.report.samples import AWKWARD, CODE, all_failed, seen_from_outside
@@ -29,7 +29,7 @@ def read(result, name):
 
 
 def words(evidence):
-    return to_markdown(describe(evidence, [], most_rows=50))
+    return to_markdown(describe(evidence, [], brief=True))
 
 
 def test_both_reports_have_the_same_sections_in_order(swept):
@@ -90,9 +90,39 @@ def test_a_pool_that_fails_at_one_load_is_not_recommended():
     # 100 ms tasks at 100/s and 300/s keep 10 and 30 threads busy.
     profile = level(100, 10, "100ms", pattern="even", slo={"p90": "200ms"})
     result = harness.sweep(profile, ["20/20/0", "40/40/0"], load="1,3", engine="sim")
-    assert "40/40/0 is the smallest that is backed at every" in conclusion.recommendation(result)
+    assert "backed at every load tried, 40/40/0 has" in conclusion.recommendation(result)
     opening = conclusion.opening(result)
     assert (opening.verdict, opening.reason[:22]) == ("refuted", "For 20/20/0 at 3× load")
+
+
+def test_the_recommendation_says_what_it_costs_and_by_which_measure_it_is_best():
+    # Tasks of 95 ms come every 10 ms, so 8 threads take 8 in 10 and 10 threads take all.
+    profile = level(100, 10, "95ms", pattern="even", slo={"p90": "200ms", "loss": "30%"})
+    text = words(harness.sweep(profile, ["8/8/0", "10/10/0"], engine="sim"))
+    assert "8/8/0 has the lowest limits: the lowest max" in text
+    assert "it loses 20% of the tasks (the SLO allows 30%)" in text
+    assert "| 8/8/0 | lowest limits, lowest p90, fewest threads used |" in text
+    assert "| 10/10/0 | least loss |" in text
+
+
+def test_the_markdown_of_a_large_sweep_stays_short(grid):
+    assert len(grid.pools) == 72
+    assert len(re.findall(r"^\| .* \| [✓?✗] ", words(grid), re.MULTILINE)) == 10
+    assert len(words(grid)) < 6000
+
+
+def test_terms_are_explained_once_and_only_if_they_are_used(swept):
+    terms = re.findall("<dfn>(.*?)</dfn>", read(swept, "report.html"))
+    assert len(terms) == len(set(terms))
+    assert {"1/1/unbounded", "p99", "caller_ran", "refuted"} <= set(terms)
+    assert ":caller-runs" not in terms
+
+
+def test_a_report_writes_only_the_files_that_it_lists(grid, searched, tmp_path):
+    for result in (grid, searched):
+        publish(result, tmp_path)
+    assert {"heatmap-loss.png", "load.svg"} < {path.name for path in tmp_path.iterdir()}
+    assert {path.name for path in tmp_path.iterdir()} <= set(file_names())
 
 
 def test_a_report_on_a_url_says_what_it_cannot_see(refuted):
@@ -127,9 +157,11 @@ def test_the_workload_is_told_in_words():
     assert workload.mean_rate(profile) == (20 * 10 + 100) / 10
 
 
-def test_the_entry_modules_load_neither_matplotlib_nor_pandas():
+def test_writing_a_report_loads_neither_matplotlib_nor_pandas(swept):
     code = (
-        "import sys, harness.report.terminal, harness.report.publish, harness.report.junit\n"
+        "import sys, harness.report.terminal, harness.report.junit, harness.api.reporting\n"
+        "harness.api.reporting.redraw(sys.argv[1])\n"
         "print(sorted({'matplotlib', 'pandas'} & set(sys.modules)))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+    command = [sys.executable, "-c", code, swept.folder]
+    assert subprocess.check_output(command, text=True).strip() == "[]"

@@ -1,104 +1,151 @@
+import io
 import itertools
-import logging
+from xml.etree import ElementTree
 
-import matplotlib as mpl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.image import imread
 from matplotlib.text import Text
 
 import harness
-from harness.report.plots import style
+from harness.report.charts import axes
+from harness.report.charts.figure import to_figure
+from harness.report.charts.files import to_png, to_svg
+from harness.report.charts.looks import Look
+from harness.report.charts.model import Box, Chart, Key, Line, Panel, Rule
+from harness.report.plots.gallery import charts_of
 from harness.report.plots.grid import lay_out
-from harness.report.publish import figures, publish
-from tests.report.samples import AWKWARD, seen_from_outside
+from tests.report.samples import AWKWARD, CONTROLS, seen_from_outside
 from tests.support import burst, level, simulate
 
 
-def texts(figure):
-    return {text.get_text() for text in figure.findobj(Text)}
+def charts(result):
+    return {chart.name: chart for chart in charts_of(result)}
+
+
+def marks(panel, kind):
+    return [mark for mark in panel.marks if isinstance(mark, kind)]
+
+
+def texts(chart):
+    return [each.text for each in ElementTree.fromstring(to_svg(chart)).findall("{*}text")]
 
 
 def test_one_pool_gets_no_plot_that_compares_pools(refuted):
-    assert list(figures(refuted)) == ["percentiles", "timeline", "workload"]
+    assert {"percentiles", "timeline", "workload"} <= set(charts(refuted))
+    assert not {"heatmap-latency", "tradeoff", "load"} & set(charts(refuted))
 
 
 def test_a_grid_gets_heat_maps_and_the_tradeoff(grid):
     maps = {f"heatmap-{name}" for name in ("latency", "rejection", "loss", "memory")}
-    assert maps | {"tradeoff"} <= set(figures(grid))
+    assert maps | {"tradeoff"} <= set(charts(grid))
 
 
 def test_the_curve_is_the_stored_one_with_its_slo_and_its_loss(refuted):
-    figure = figures(refuted)["percentiles"]
-    curve, limit, *_ = figure.axes[0].lines
-    assert list(curve.get_ydata()) == list(refuted.pools[0].curve_ms.values())
-    assert list(limit.get_ydata()) == [800, 800]
-    assert "10/50/200: refuted, loss 0%" in texts(figure)
+    chart = charts(refuted)["percentiles"]
+    [curve], [limit] = marks(chart.panels[0], Line), marks(chart.panels[0], Rule)
+    assert curve.ys == list(refuted.pools[0].curve_ms.values())
+    assert limit.value == 800
+    assert "10/50/200: refuted, loss 0%" in texts(chart)
 
 
-def test_each_pool_of_a_grid_sits_under_its_own_labels(grid):
-    layout = lay_out(grid)
-    assert (layout.row_title, layout.column_title) == ("core", "queue")
-    assert len(set(layout.places.values())) == len(grid.pools)
-    for index, (panel, row, column) in layout.places.items():
-        pool = grid.pools[index].cell.pool
-        assert layout.panels[panel] == f"max {pool.max}, {pool.policy}"
-        assert layout.rows[row] == str(pool.core)
-        assert layout.columns[column] == ("∞" if pool.queue is None else str(pool.queue))
+def test_each_cell_of_a_heat_map_sits_under_its_own_labels(grid):
+    cells = [
+        (grid.pools[box.target.row].cell.pool, panel, box)
+        for panel in charts(grid)["heatmap-latency"].panels
+        for box in marks(panel, Box)
+        if box.target
+    ]
+    assert len({pool for pool, _, _ in cells}) == len(grid.pools)
+    for pool, panel, box in cells:
+        assert (panel.y.title, panel.x.title) == ("core", "queue")
+        assert panel.title == f"max {pool.max}, {pool.policy}"
+        assert dict(panel.y.ticks)[int(box.bottom) + 0.5] == str(pool.core)
+        queue = "∞" if pool.queue is None else str(pool.queue)
+        assert dict(panel.x.ticks)[int(box.left) + 0.5] == queue
 
 
 def test_pools_that_form_no_grid_are_listed_by_name(swept):
     assert set(lay_out(swept).rows) == {pool.name for pool in swept.pools}
 
 
-def test_the_labels_of_a_heat_map_neither_overlap_nor_leave_it(grid):
-    figure = figures(grid)["heatmap-latency"]
-    renderer = FigureCanvasAgg(figure).get_renderer()
-    written = [text for text in (*figure.texts, *figure.axes[0].texts) if text.get_text()]
-    boxes = [text.get_window_extent(renderer) for text in written]
-    assert all(figure.bbox.count_contains(box.corners()) == 4 for box in boxes)
-    assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+def test_a_very_long_axis_is_squeezed_to_a_picture_of_a_usable_size():
+    result = harness.sweep(level(20, 1), core="1..200", queue="0", engine="sim", repeats=1)
+    chart = charts(result)["heatmap-latency"]
+    assert len([box for box in marks(chart.panels[0], Box) if box.target]) == 200
+    assert int(ElementTree.fromstring(to_svg(chart)).get("width")) < 1400
+
+
+def test_the_labels_in_a_file_neither_overlap_nor_leave_it(grid, ranged):
+    for chart in (charts(grid)["heatmap-memory"], charts(ranged)["capacity"]):
+        figure = to_figure(chart)
+        renderer = FigureCanvasAgg(figure).get_renderer()
+        boxes = [text.get_window_extent(renderer) for text in figure.axes[0].texts]
+        assert all(figure.bbox.count_contains(box.corners()) == 4 for box in boxes)
+        assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
 
 
 def test_the_loads_at_which_a_pool_holds_are_shaded(searched):
-    panels = figures(searched)["load"].axes
-    spans = [(each.get_x(), each.get_x() + each.get_width()) for a in panels for each in a.patches]
-    assert spans == [pytest.approx((0.5, 0.7))] * 3
+    panels = charts(searched)["load"].panels
+    assert [(b.left, b.right) for panel in panels for b in marks(panel, Box)] == [(0.5, 0.7)] * 3
+
+
+def test_the_bar_calls_safe_just_the_rates_that_hold(ranged):
+    boxes = [box for box in marks(charts(ranged)["capacity"].panels[0], Box) if box.target]
+    spans = {
+        word: [[box.left, box.right] for box in boxes if box.target.tip.startswith(word)]
+        for word in ("safe", "unsafe")
+    }
+    assert spans["safe"] == [pytest.approx(each) for each in ranged.to_json()["holds"]]
+    assert spans["unsafe"][-1][0] > spans["safe"][-1][1]
 
 
 def test_an_outage_is_shaded_where_the_profile_puts_it():
     result = simulate(level(50, 6, outage={"at": "2s", "for": "1s"}), "8/8/5", repeats=2)
-    figure = figures(result)["timeline"]
-    assert {"Rejections (tasks/s)", " outage "} <= texts(figure)
-    assert {(each.get_x(), each.get_width()) for each in figure.axes[0].patches} == {(2, 1)}
+    chart = charts(result)["timeline"]
+    assert {"Rejections (tasks/s)", "outage"} <= set(texts(chart))
+    assert [(box.left, box.right) for box in marks(chart.panels[0], Box)] == [(2, 3)]
 
 
 def test_a_url_has_no_thread_or_queue_panel(refuted):
-    drawn = texts(figures(seen_from_outside(refuted, "http://127.0.0.1:1/"))["timeline"])
+    drawn = texts(charts(seen_from_outside(refuted, "http://127.0.0.1:1/"))["timeline"])
     assert [text for text in drawn if text.startswith(("Arr", "Threads", "Queue"))] == [
         "Arrivals (tasks/s), none of them rejected"
     ]
 
 
-def test_names_are_never_read_as_maths(awkward):
-    named = [t for t in figures(awkward)["workload"].findobj(Text) if "$" in t.get_text()]
-    assert named
-    assert not any(text.get_parse_math() for text in named)
+def test_names_stay_text_in_files_and_figures():
+    panel = Panel(axes.named([AWKWARD + CONTROLS]), axes.Axis(0, 1), [])
+    chart = Chart("odd", AWKWARD, "", [panel], [Key(AWKWARD, Look())])
+    assert texts(chart).count(AWKWARD) == 2
+    assert to_png(to_svg(chart)).startswith(b"\x89PNG")
+    named = [text for text in to_figure(chart).findobj(Text) if "$" in text.get_text()]
+    assert [text.get_parse_math() for text in named] == [False] * 3
 
 
-def test_a_lack_of_fonts_gives_no_warning(awkward, tmp_path, monkeypatch, recwarn, caplog):
-    monkeypatch.setattr(style, "_installed_fallbacks", tuple)
-    assert style.fonts_for(AWKWARD) == ["DejaVu Sans"]
-    with caplog.at_level(logging.WARNING):
-        publish(awkward, tmp_path)
-    assert (list(recwarn), caplog.records) == ([], [])
+def test_the_png_and_the_figure_show_the_same_picture():
+    quarter = Box(Look("#ff0000"), left=5, bottom=5)
+    panel = Panel(axes.Axis(0, 10), axes.Axis(0, 10), [quarter], height_px=200)
+    chart = Chart("quarter", "Words in ink", "", [panel])
+    to_figure(chart).savefig(saved := io.BytesIO())
+    for png in (to_png(to_svg(chart)), saved.getvalue()):
+        pixels = imread(io.BytesIO(png))
+        rows, columns = ((pixels[..., 0] > 0.9) & (pixels[..., 1] < 0.1)).nonzero()
+        # The panel is 744 by 200, its corner is at (28, 66), and the files are 1.5 times as large.
+        edges = (columns.min(), columns.max(), rows.min(), rows.max())
+        assert edges == pytest.approx((600, 1158, 99, 249), abs=2)
+        assert (pixels[:50, :, 0] < 0.3).sum() > 500  # The title was drawn, so a font was found.
 
 
-def test_the_users_own_settings_neither_change_nor_leak_in(refuted):
-    with mpl.rc_context({"font.size": 30, "figure.facecolor": "black"}):
-        before = dict(mpl.rcParams.copy())
-        figure = figures(refuted)["percentiles"]
-        assert dict(mpl.rcParams.copy()) == before
-    assert figure.get_facecolor() == (1, 1, 1, 1)
+@given(st.lists(st.just(0.0) | st.floats(1e-6, 1e9), min_size=1))
+def test_an_axis_holds_its_values_and_its_ticks_in_order(values):
+    for axis in (axes.spanning(values, str), axes.from_zero(max(values), str)):
+        assert axis.start <= min(values) <= max(values) < axis.end
+        shares = [axis.share(value) for value, _ in axis.ticks]
+        assert 2 <= len(shares) <= 9
+        assert shares == sorted(set(shares))
 
 
 @pytest.mark.filterwarnings("error")
@@ -113,9 +160,9 @@ def test_the_users_own_settings_neither_change_nor_leak_in(refuted):
 )
 def test_degenerate_results_are_drawn(profile):
     result = harness.sweep(profile, ["single", "cached"], load="1,2", engine="sim", repeats=1)
-    drawn = figures(result)
+    drawn = charts(result)
     assert {"load", "heatmap-rejection", "timeline", "workload"} <= set(drawn)
-    assert not [text for each in drawn.values() for text in texts(each) if "nan" in text]
+    assert not [name for name, chart in drawn.items() if "nan" in to_svg(chart)]
 
 
 def test_a_replay_is_pictured_without_its_file(tmp_path):
@@ -124,5 +171,5 @@ def test_a_replay_is_pictured_without_its_file(tmp_path):
     trace.write_text(f"arrival_s,service_s\n{rows}", encoding="utf-8")
     result = simulate({"replay": str(trace)}, "fixed/4", repeats=2)
     trace.unlink()
-    rates = figures(result)["workload"].axes[0].lines[0].get_ydata()
+    rates = marks(charts(result)["workload"].panels[0], Line)[0].ys
     assert sum(rates) / len(rates) == pytest.approx(100, rel=0.05)

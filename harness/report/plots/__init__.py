@@ -1,1 +1,1 @@
-"""The plots. Only these modules import matplotlib."""
+"""The plots of a result, each defined once as a chart."""

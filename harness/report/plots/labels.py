@@ -1,39 +1,52 @@
 """The words and marks that several plots share."""
 
-from collections.abc import Sequence
-
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from harness.analysis.recovery import find_upset
 from harness.report import facts
-from harness.report.plots import style
+from harness.report.charts import looks
+from harness.report.charts.axes import Axis, round_step
+from harness.report.charts.looks import Look
+from harness.report.charts.model import Anchor, Box, Key, Mark, Note, Panel, Rule
+from harness.report.text import plain, shortened
 from harness.results.model import Evidence
 from harness.spec.profile import Profile
 from harness.spec.units import format_number
 
 
-def subtitle(evidence: Evidence) -> str:
-    """So that a plot which is pasted alone still says where it came from."""
-    return f"{style.users_text(evidence.manifest.profile_name, 32)}: {facts.effort(evidence)}"
+def users_text(text: str, most: int = 44) -> str:
+    return shortened(plain(text), most)
+
+
+def source(evidence: Evidence) -> str:
+    return f"{users_text(evidence.manifest.profile_name, 32)}: {facts.effort(evidence)}"
 
 
 def pool_label(evidence: Evidence, index: int) -> str:
-    return style.users_text(facts.label_of(evidence, evidence.pools[index]), 40)
+    return users_text(facts.label_of(evidence, evidence.pools[index]), 48)
 
 
 def judged_label(evidence: Evidence, index: int) -> str:
     """With its loss, since dropping work makes latency look good."""
     loss = facts.LOSS.text(evidence.summary_rows[index])
-    return f"{pool_label(evidence, index)}: {evidence.pools[index].verdict}, loss {loss}"
+    tested = " (under test)" * (index in facts.under_test(evidence) and len(evidence.pools) > 1)
+    return f"{pool_label(evidence, index)}{tested}: {evidence.pools[index].verdict}, loss {loss}"
 
 
-def columns_for(labels: Sequence[str]) -> int:
-    return 1 if max(map(len, labels), default=0) > 46 else 2
+def limit_rule(metric: facts.Metric, limit: float, anchor: Anchor = "end") -> Rule:
+    return Rule("y", limit, f"SLO: {metric.label} ≤ {metric.show(limit)}", anchor=anchor)
 
 
-def limit_label(metric: facts.Metric, limit: float) -> str:
-    return f"SLO: {metric.label}\n≤ {metric.show(limit)}"
+def verdict_keys(verdicts: Iterable[str]) -> list[Key]:
+    seen = set(verdicts)
+    return [Key(verdict, look) for verdict, look in looks.VERDICTS.items() if verdict in seen]
+
+
+def stacked(panels: Sequence[Panel]) -> list[Panel]:
+    """Panels that share an x axis, with its labels under the last one only."""
+    bare = panels[0].x.unlabelled()
+    return [*(replace(panel, x=bare) for panel in panels[:-1]), panels[-1]]
 
 
 def stage_edges_s(profile: Profile) -> list[float]:
@@ -43,42 +56,26 @@ def stage_edges_s(profile: Profile) -> list[float]:
     return edges_s
 
 
-def time_axis(panels: Sequence[Axes], profile: Profile, end_s: float) -> None:
-    """Ticks under the last panel, and on all of them the warm-up and any upset, shaded."""
+def time_axis(end_s: float) -> Axis:
     unit, unit_s = ("h", 3600) if end_s > 10_800 else ("min", 60) if end_s > 600 else ("s", 1)
-    steps = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(0, end_s / unit_s)
-    marks = [step * unit_s for step in steps]
-    for axes in panels:
-        shown = marks if axes is panels[-1] else []
-        style.put_ticks(axes.xaxis, shown, lambda mark: format_number(mark / unit_s))
-        axes.set_xlim(0, end_s)
-    panels[-1].set_xlabel(f"Time since the start ({unit})")
-    for row, (name, start_s, stop_s, colour) in enumerate(_phases(profile, end_s)):
-        for axes in panels:
-            axes.axvspan(start_s, stop_s, color=colour, alpha=0.16, linewidth=0, zorder=0)
-        late = start_s > 0.85 * end_s
-        panels[0].text(
-            stop_s if late else start_s,
-            0.97 - 0.15 * (row if stop_s - start_s < end_s / 6 else 0),
-            f" {name} ",
-            transform=panels[0].get_xaxis_transform(),
-            ha="right" if late else "left",
-            va="top",
-            size=8.5,
-            style="italic",
-        )
+    step = round_step(end_s / unit_s / 8)
+    marks = (at * step for at in range(int(end_s / unit_s / step + 1e-6) + 1))
+    ticks = tuple((mark * unit_s, format_number(mark)) for mark in marks)
+    return Axis(0, end_s, ticks, f"Time since the start ({unit})", "s", grid=False)
 
 
-def _phases(profile: Profile, end_s: float) -> list[tuple[str, float, float, str]]:
-    edges_s, phases = stage_edges_s(profile), []
+def phases(profile: Profile, end_s: float, *, named: bool) -> Iterator[Mark]:
+    """The warm-up, any upset and a shutdown, shaded."""
+    edges_s, found = stage_edges_s(profile), []
     if warm := [at for at, stage in enumerate(profile.arrivals) if stage.warmup]:
-        phases.append(("warm-up", edges_s[warm[0]], edges_s[warm[-1] + 1], style.MUTED))
+        found.append(("warm-up", edges_s[warm[0]], edges_s[warm[-1] + 1], "muted"))
     if (upset := find_upset(profile)) and upset.name != "spike":
-        phases.append((*upset, style.ORANGE))
+        found.append((*upset, "orange"))
     if profile.shutdown:
-        phases.append(("shutdown", profile.shutdown.at, end_s, style.PINK))
-    return [
-        (name, start_s, min(stop_s, end_s), colour)
-        for name, start_s, stop_s, colour in phases
-        if start_s < end_s
-    ]
+        found.append(("shutdown", profile.shutdown.at, end_s, "pink"))
+    for row, (name, start_s, stop_s, ink) in enumerate(each for each in found if each[1] < end_s):
+        yield Box(Look(ink, opacity=0.16), start_s, stop_s)
+        if named and start_s > 0.8 * end_s:
+            yield Note(stop_s, None, name, "end", shift_px=14 * row)
+        elif named:
+            yield Note(start_s, None, name, shift_px=14 * row)

@@ -2,117 +2,87 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
-
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from dataclasses import replace
 
 from harness.report import facts
-from harness.report.plots import labels, style
+from harness.report.charts import axes, looks
+from harness.report.charts.axes import Axis
+from harness.report.charts.model import Box, Chart, Dot, Key, Line, Mark, Panel, Target
+from harness.report.plots import labels
 from harness.report.workload import mean_rate
-from harness.results.model import Evidence, PoolResult
+from harness.results.model import Evidence
 from harness.spec.units import format_number
 
-_PANEL_IN = 1.65
-_CONFIRMED = {"marker": "s", "markersize": 11, "markerfacecolor": "none", "color": style.INK}
+NAMES = ("load",)
+_CONFIRMED = looks.RINGS[0]
 
 
-class _Point(NamedTuple):
-    load: float
-    value: float
-    pool: PoolResult
-    confirms: bool  # A real run among simulated ones.
-
-
-def plots(evidence: Evidence) -> Iterator[style.Plot]:
+def charts(evidence: Evidence) -> Iterator[Chart]:
     if not facts.several_loads(evidence):
         return
     latency, pools = facts.judged_latencies(evidence)[-1], evidence.pools
     titles = {latency: f"{latency.label} latency", facts.LOSS: "Loss"}
     if not facts.is_external(evidence):
         titles[facts.THREADS] = "Peak threads"
-    every = [
-        *dict.fromkeys(
-            pools[at].name for at in (*facts.featured(evidence), *facts.ranked(evidence))
-        )
-    ]
-    names = every[: len(style.LINES)]
-    keys = _keys(evidence, names)
-    columns = 3 if max(len(str(key.get_label())) for key in keys) < 28 else 2
-    top_in = 0.65 + style.legend_height_in(len(keys), columns)
-    height_in = top_in + _PANEL_IN * len(titles) + 0.7
-    figure = style.new_figure(height_in, "Against load", labels.subtitle(evidence))
-    style.add_legend(figure, keys, columns)
-    panels = style.stacked_panels(figure, top_in, [*titles.values()], _PANEL_IN)
-    for axes, metric in zip(panels, titles, strict=True):
-        _draw_panel(axes, evidence, metric, names)
-        _load_axis(axes, evidence, labelled=axes is panels[-1])
-    caption = "Each point is a verdict at one load; the lines between them were not played."
+    order = (*facts.featured(evidence), *facts.ranked(evidence))
+    every = [*dict.fromkeys(pools[at].name for at in order)]
+    names, x = every[: len(looks.LINES)], load_axis(evidence)
+    panels = [_panel(evidence, x, metric, title, names) for metric, title in titles.items()]
+    caption = "Each point is a verdict at one load. The lines between them were not played."
     if len(names) < len(every):
         caption += f" It shows {len(names)} of the {len(every):,} pools."
     if any(pool.lower_bounds for pool in pools):
         caption += " Where tasks were left unfinished, the true latency is higher than drawn."
-    yield style.Plot("load", caption, figure)
+    keys, source = _keys(evidence, names), labels.source(evidence)
+    yield Chart("load", "Against load", caption, labels.stacked(panels), keys, source)
 
 
-def _keys(evidence: Evidence, names: Sequence[str]) -> list[Line2D]:
-    drawn = [pool for pool in evidence.pools if pool.name in names]
-    keys = [
-        style.key(style.users_text(n), **line) for n, line in zip(names, style.LINES, strict=False)
-    ]
-    keys += [
-        style.key(verdict, **marker)
-        for verdict, marker in style.VERDICT_MARKERS.items()
-        if any(pool.verdict == verdict for pool in drawn)
-    ]
-    if real := {pool.engine for pool in drawn if _confirms(evidence, pool.engine)}:
-        keys.append(style.key(facts.basis_of(min(real)), **(_CONFIRMED | {"markersize": 9})))
-    if evidence.answer and evidence.answer.holding_loads:
-        keys.append(style.key("holds", color=style.SKY, alpha=0.3, linestyle="-", linewidth=8))
-    return keys
-
-
-def _confirms(evidence: Evidence, engine: str) -> bool:
-    return engine != "sim" and facts.several_engines(evidence)
-
-
-def _draw_panel(axes: Axes, evidence: Evidence, metric: facts.Metric, names: Sequence[str]) -> None:
-    points = [
-        _Point(pool.cell.load, metric.of(row), pool, _confirms(evidence, pool.engine))
-        for pool, row in zip(evidence.pools, evidence.summary_rows, strict=True)
-        if pool.name in names
-    ]
-    points.sort(key=lambda point: point.load)
-    for name, line in zip(names, style.LINES, strict=False):
-        own = [point for point in points if point.pool.name == name and not point.confirms]
-        _draw(axes, own, {"linewidth": 1.2, **line})
-    for verdict, marker in style.VERDICT_MARKERS.items():
-        own = [point for point in points if point.pool.verdict == verdict]
-        _draw(axes, own, style.OUTLINED | marker)
-    _draw(axes, [point for point in points if point.confirms], _CONFIRMED)
-    values = [point.value for point in points]
-    if (limit := metric.limit(evidence)) is not None:
-        style.draw_limit(axes, limit, labels.limit_label(metric, limit))
-        values += [limit] if limit or any(style.finite(values)) else [0, 0.01]
-    counted = metric is facts.THREADS
-    style.scale_to(axes.yaxis, values, metric.show, ticks=4, logarithmic=not counted, whole=counted)
-
-
-def _draw(axes: Axes, points: Sequence[_Point], look: dict[str, Any]) -> None:
-    loads, values = [point.load for point in points], [point.value for point in points]
-    axes.plot(loads, values, **style.NO_LINE | look)
-
-
-def _load_axis(axes: Axes, evidence: Evidence, *, labelled: bool) -> None:
-    rate, loads = mean_rate(facts.profile_of(evidence)), [pool.cell.load for pool in evidence.pools]
+def load_axis(evidence: Evidence) -> Axis:
+    rate = mean_rate(facts.profile_of(evidence))
 
     def show(load: float) -> str:
         per_s = f"\n{format_number(load * rate)}/s" if math.isfinite(rate) and rate else ""
-        return facts.show_load(load) + per_s if labelled else ""
+        return facts.show_load(load) + per_s
 
-    style.scale_to(axes.xaxis, loads, show, ticks=8, logarithmic=True)
-    if labelled:
-        axes.set_xlabel("Load, as a multiple of the profile's")
-    for low, high in evidence.answer.holding_loads if evidence.answer else ():
-        ends = max(low, min(loads)), min(high, max(loads))
-        axes.axvspan(*ends, color=style.SKY, alpha=0.2, linewidth=2, zorder=0)
+    loads = [pool.cell.load for pool in evidence.pools]
+    return axes.spanning(loads, show, "Load, as a multiple of the profile's", ticks=6)
+
+
+def _keys(evidence: Evidence, names: Sequence[str]) -> list[Key]:
+    drawn = [pool for pool in evidence.pools if pool.name in names]
+    keys = [Key(labels.users_text(n), look) for n, look in zip(names, looks.LINES, strict=False)]
+    keys += labels.verdict_keys(pool.verdict for pool in drawn)
+    if real := {pool.engine for pool in drawn if facts.confirms(evidence, pool)}:
+        keys.append(Key(facts.basis_of(min(real)), _CONFIRMED))
+    if evidence.answer and evidence.answer.holding_loads:
+        keys.append(Key("holds", looks.WASH))
+    return keys
+
+
+def _panel(
+    evidence: Evidence, x: Axis, metric: facts.Metric, title: str, names: Sequence[str]
+) -> Panel:
+    pools = evidence.pools
+    rows = sorted(range(len(pools)), key=lambda at: pools[at].cell.load)
+    values = {at: metric.of(evidence.summary_rows[at]) for at in rows if pools[at].name in names}
+    holding = evidence.answer.holding_loads if evidence.answer else ()
+    marks: list[Mark] = [Box(looks.WASH, low, high) for low, high in holding]
+    real = {at for at in values if facts.confirms(evidence, pools[at])}
+    for name, look in zip(names, looks.LINES, strict=False):
+        own = [at for at in values if pools[at].name == name and at not in real]
+        loads = [pools[at].cell.load for at in own]
+        marks.append(Line(loads, [values[at] for at in own], replace(look, width=1.3)))
+    for at, value in values.items():
+        for look in [looks.VERDICTS[pools[at].verdict], *[_CONFIRMED] * (at in real)]:
+            marks += (
+                [] if math.isnan(value) else [Dot(pools[at].cell.load, value, look, Target(at))]
+            )
+    spanned = axes.finite(values.values())
+    if (limit := metric.limit(evidence)) is not None:
+        marks.append(labels.limit_rule(metric, limit, "start"))
+        spanned += [limit] if limit or any(spanned) else [0, 0.01]
+    if metric is facts.THREADS:
+        y = axes.from_zero(max(spanned, default=0), metric.show, whole=True)
+    else:
+        y = axes.spanning(spanned, metric.show, ticks=4)
+    return Panel(x, y, marks, title, 130)

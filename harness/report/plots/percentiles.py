@@ -1,52 +1,52 @@
-"""The percentile curve of each featured pool."""
+"""The percentile curve of each featured row."""
 
 import math
 from collections.abc import Iterator
 
 from harness.report import facts
-from harness.report.plots import labels, style
+from harness.report.charts import axes, looks
+from harness.report.charts.looks import Look
+from harness.report.charts.model import Chart, Dot, Key, Line, Mark, Panel, Target
+from harness.report.plots import labels
 from harness.results.model import Evidence
 
-_TICKS = (0, 50, 90, 95, 99, 99.9, 99.99, 99.999, 99.9999)
+NAMES = ("percentiles",)
+_TICKS = (0, 50, 90, 99, 99.9, 99.99, 99.999, 99.9999)
+_LIMIT = Look("ink", marker="diamond")
 
 
-def plots(evidence: Evidence) -> Iterator[style.Plot]:
-    lines = {
-        index: line
-        for index, line in zip(facts.featured(evidence), style.LINES, strict=False)
+def charts(evidence: Evidence) -> Iterator[Chart]:
+    drawn = {
+        index: look
+        for index, look in zip(facts.featured(evidence), looks.LINES, strict=False)
         if evidence.pools[index].curve_ms
     }
-    if not lines:
+    if not drawn:
         return
-    names = [_label(evidence, index) for index in lines]
-    top_in = 0.85 + style.legend_height_in(len(names), columns := labels.columns_for(names))
-    figure = style.new_figure(top_in + 3.2, "Latency by percentile", labels.subtitle(evidence))
-    axes = style.add_axes(figure, style.LEFT_IN, top_in, style.AXES_WIDTH_IN, 2.65)
-    curves = [evidence.pools[index].curve_ms for index in lines]
-    for curve, name, line in zip(curves, names, lines.values(), strict=True):
-        axes.plot([*map(_stretched, curve)], [*curve.values()], label=name, **line)
-    style.add_legend(figure, axes.get_lines(), columns)
-
     clauses = [each for each in evidence.manifest.slo if each.kind == "percentile"]
+    pointed = {*_TICKS[1:], 95, *(clause.percentile for clause in clauses)}
+    marks: list[Mark] = []
+    for index, look in drawn.items():
+        curve = evidence.pools[index].curve_ms
+        marks.append(Line([*map(_stretched, curve)], [*curve.values()], look))
+        for rank in sorted(pointed & curve.keys()):
+            target = Target(index, f"p{rank:g} is {facts.show_ms(curve[rank])}")
+            marks.append(Dot(_stretched(rank), curve[rank], Look(look.ink, marker="dot"), target))
     for clause in clauses:
-        style.draw_limit(
-            axes, clause.limit, labels.limit_label(facts.metric_of(clause), clause.limit)
-        )
-        axes.plot(_stretched(clause.percentile), clause.limit, "D", color=style.INK, markersize=6)
+        marks.append(labels.limit_rule(facts.metric_of(clause), clause.limit))
+        marks.append(Dot(_stretched(clause.percentile), clause.limit, _LIMIT))
+    curves = [evidence.pools[index].curve_ms for index in drawn]
     last = max(90, *map(max, curves), *(each.percentile for each in clauses))
-    ranks = {_stretched(rank): rank for rank in _TICKS if rank <= last}
-    style.put_ticks(axes.xaxis, [*ranks], lambda at: f"p{ranks[at]:g}" if at else "fastest")
-    axes.set(xlim=(0, _stretched(last) * 1.03), xlabel="Percentile of the completed tasks")
-    axes.xaxis.grid(True)
+    ticks = tuple((_stretched(r), f"p{r:g}" if r else "p0") for r in _TICKS if r <= last)
+    x = axes.Axis(0, _stretched(last) * 1.03, ticks, "Percentile of the completed tasks")
     # The fastest task can be far quicker than the rest, and would stretch the scale for nothing.
     values = [value for curve in curves for rank, value in curve.items() if rank]
-    limits = [each.limit for each in clauses]
-    style.scale_to(axes.yaxis, values + limits, facts.show_ms, logarithmic=True)
-    axes.set_ylabel("Latency")
-    caption = "Latency by percentile, from when each task was due, as the mean over the repeats."
-    if clauses:
-        caption += " A curve has to pass under each diamond."
-    yield style.Plot("percentiles", caption, figure)
+    y = axes.spanning([*values, *(each.limit for each in clauses)], facts.show_ms)
+    caption = "Latency counts from when a task was due. A curve is the mean of the repeats."
+    caption += " It has to pass under each diamond." * bool(clauses)
+    keys = [Key(_label(evidence, index), look) for index, look in drawn.items()]
+    panels = [Panel(x, y, marks, "Latency", 260)]
+    yield Chart(NAMES[0], "Latency by percentile", caption, panels, keys, labels.source(evidence))
 
 
 def _label(evidence: Evidence, index: int) -> str:

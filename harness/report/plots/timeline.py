@@ -1,115 +1,127 @@
-"""The first repeat of each featured pool, over time."""
+"""The first repeat of some rows, over time."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
 
-import numpy as np
-from matplotlib.axes import Axes
-
-from harness.analysis.run import Series
 from harness.report import facts
-from harness.report.plots import labels, style
-from harness.results.model import Evidence, PoolResult
+from harness.report.charts import axes, looks
+from harness.report.charts.axes import Axis, Show
+from harness.report.charts.looks import Look
+from harness.report.charts.model import Chart, Key, Line, Mark, Panel, Rule
+from harness.report.plots import labels
+from harness.results.model import Evidence
+from harness.spec.pool import PoolSpec
 from harness.spec.slo import MIB
 from harness.spec.units import format_number
 
-_PANEL_IN = 1.3
-_TITLES = {
-    "arrivals": "Arrivals (tasks/s)",
-    "threads": "Threads",
-    "queued": "Queue (tasks)",
-    "rejections": "Rejections (tasks/s)",
-    "latency_ms": "Slowest completed task, by when it was due",
-    "memory_mib": "Memory growth",
-}
-_SHOW = {"latency_ms": facts.show_ms, "memory_mib": facts.show_mib}
+NAMES = ("timeline",)
 
 
-class _Track(NamedTuple):
-    pool: PoolResult
-    series: Series
-    label: str
-    line: dict[str, Any]
+@dataclass(frozen=True)
+class _Track:
+    """What one panel follows."""
+
+    field: str  # Of Series.
+    title: str
+    unit: str
+    show: Show = format_number
+    limit: Rule | None = None
 
 
-def plots(evidence: Evidence) -> Iterator[style.Plot]:
-    tracks = [
-        _Track(evidence.pools[index], series, labels.judged_label(evidence, index), line)
-        for index, line in zip(facts.featured(evidence), style.LINES, strict=False)
-        if (series := evidence.pools[index].series)
-    ]
-    if not tracks:
-        return
-    titles = _panel_titles(evidence, tracks)
-    columns = labels.columns_for([track.label for track in tracks])
-    top_in = 0.65 + style.legend_height_in(len(tracks), columns)
-    height_in = top_in + _PANEL_IN * len(titles) + 0.5
-    figure = style.new_figure(height_in, "The first repeat over time", labels.subtitle(evidence))
-    style.add_legend(figure, [style.key(track.label, **track.line) for track in tracks], columns)
-    panels = style.stacked_panels(figure, top_in, [*titles.values()], _PANEL_IN)
-    for axes, name in zip(panels, titles, strict=True):
-        _draw_panel(axes, name, tracks, _limits(evidence, name, tracks))
-    end_s = max(track.series.time_s[-1] + track.series.time_s[0] for track in tracks)
-    labels.time_axis(panels, facts.profile_of(evidence), end_s)
-    caption = "The first repeat over time. Rates are means over each short interval; "
-    yield style.Plot("timeline", f"{caption}the other figures are its highest.", figure)
+def charts(evidence: Evidence) -> Iterator[Chart]:
+    if chart := Timelines(evidence).of(facts.featured(evidence)):
+        yield chart
 
 
-def _panel_titles(evidence: Evidence, tracks: Sequence[_Track]) -> dict[str, str]:
-    titles = dict(_TITLES)
-    if not any(any(track.series.rejections) for track in tracks):
-        del titles["rejections"]
-        titles["arrivals"] += ", none of them rejected"
-    if len(tracks) == 1:
-        titles["threads"] += ", with the busy ones shaded"
-    if any(track.pool.engine == "sim" for track in tracks):
-        titles["memory_mib"] += " (estimated)"
-    if not _limits(evidence, "memory_mib", tracks):
-        del titles["memory_mib"]
-    if facts.is_external(evidence):
-        return {
-            key: titles[key] for key in ("arrivals", "rejections", "latency_ms") if key in titles
+class Timelines:
+    """All the timelines of a result have the same panels, so that any two can be overlaid."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, self._profile = evidence, facts.profile_of(evidence)
+        self._tracks, self._source = list(_tracks(evidence)), labels.source(evidence)
+
+    def of(self, rows: Sequence[int]) -> Chart | None:
+        evidence = self._evidence
+        drawn = {
+            index: replace(look, width=1.4)
+            for index, look in zip(rows, looks.LINES, strict=False)
+            if evidence.pools[index].series
         }
-    return titles
+        if not drawn:
+            return None
+        times = [series.time_s for index in drawn if (series := evidence.pools[index].series)]
+        x = labels.time_axis(max(time_s[-1] + time_s[0] for time_s in times))
+        panels = [self._panel(track, x, drawn) for track in self._tracks]
+        keys = [Key(labels.judged_label(evidence, index), look) for index, look in drawn.items()]
+        if len(drawn) == 1 and not facts.is_external(evidence):
+            keys.append(Key("busy threads", looks.WASH))
+        caption = "Rates are means over each short interval. The other figures are its highest."
+        title = "The first repeat over time"
+        stack = labels.stacked(panels)
+        return Chart("timeline", title, caption, stack, keys, self._source, overlays=True)
+
+    def _panel(self, track: _Track, x: Axis, drawn: dict[int, Look]) -> Panel:
+        pools = self._evidence.pools
+        marks: list[Mark] = [*labels.phases(self._profile, x.end, named=track is self._tracks[0])]
+        rules = [track.limit] if track.limit else []
+        first, top = pools[next(iter(drawn))], 0.0
+        if len(drawn) == 1:
+            rules += _sizes(first.cell.pool, track.field)
+        if len(drawn) == 1 and track.field == "threads" and first.series:
+            marks.append(Line(first.series.time_s, first.series.active, looks.WASH, "busy"))
+        # Rows at one load share their arrivals, so those are drawn once.
+        loads = {pools[at].cell.load for at in drawn}
+        shared = track.field == "arrivals" and len(drawn) > len(loads) == 1
+        for index, look in drawn.items():
+            series = pools[index].series
+            assert series
+            values = getattr(series, track.field)
+            top = max([top, *filter(None, values)])
+            if shared:
+                marks.append(Line(series.time_s, values, Look("muted", 1.4), "all pools"))
+                break
+            marks.append(
+                Line(series.time_s, values, look, labels.pool_label(self._evidence, index))
+            )
+        near = [
+            rule for rule in rules if rule.value <= 8 * top
+        ]  # A far one would flatten the data.
+        top = max([top, *(rule.value * 1.15 for rule in near)])
+        whole = track.field in ("threads", "queued")
+        y = axes.from_zero(top, track.show, unit=track.unit, ticks=3, whole=whole)
+        return Panel(x, y, [*marks, *near], track.title, 84)
 
 
-def _limits(evidence: Evidence, name: str, tracks: Sequence[_Track]) -> dict[str, float]:
-    """The lines to draw across a panel. A pool's own sizes are drawn only if it is alone."""
-    if name in _SHOW:
-        metric = facts.MEMORY if name == "memory_mib" else facts.judged_latencies(evidence)[-1]
-        if (limit := metric.limit(evidence)) is not None:
-            return {labels.limit_label(metric, limit): limit}
-        most = facts.profile_of(evidence).memory_limit if name == "memory_mib" else None
-        return {"memory limit": most / MIB} if most else {}
-    pool = tracks[0].pool.cell.pool
+def _tracks(evidence: Evidence) -> Iterator[_Track]:
+    rejected = any(pool.series and any(pool.series.rejections) for pool in evidence.pools)
+    none = ", none of them rejected" * (not rejected)
+    yield _Track("arrivals", f"Arrivals (tasks/s){none}", "tasks/s")
+    if not facts.is_external(evidence):
+        yield _Track("threads", "Threads", "threads")
+        yield _Track("queued", "Queue (tasks)", "tasks")
+    if rejected:
+        yield _Track("rejections", "Rejections (tasks/s)", "tasks/s")
+    # The SLO limits a percentile, so it is no line for the slowest task.
+    yield _Track("latency_ms", "Slowest task, by when it was due", "ms", facts.show_ms)
+    if (limit := _memory_limit(evidence)) and not facts.is_external(evidence):
+        estimated = " (estimated)" * any(pool.engine == "sim" for pool in evidence.pools)
+        yield _Track("memory_mib", f"Memory growth{estimated}", "MiB", facts.show_mib, limit)
+
+
+def _memory_limit(evidence: Evidence) -> Rule | None:
+    if (limit := facts.MEMORY.limit(evidence)) is not None:
+        return labels.limit_rule(facts.MEMORY, limit)
+    most = facts.profile_of(evidence).memory_limit
+    return Rule("y", most / MIB, "memory limit") if most else None
+
+
+def _sizes(pool: PoolSpec, field: str) -> list[Rule]:
     sizes = {
         "threads": {"max": pool.max} | ({"core": pool.core} if pool.core != pool.max else {}),
         "queued": {"full at": pool.queue},
-    }.get(name, {})
-    return {f"{word} {size:,}": size for word, size in sizes.items() if size and len(tracks) == 1}
-
-
-def _draw_panel(axes: Axes, name: str, tracks: Sequence[_Track], limits: dict[str, float]) -> None:
-    seen: list[float] = []
-    # Pools at one load share their arrivals, so those are drawn once.
-    shared = name == "arrivals" and len({track.pool.cell.load for track in tracks}) == 1
-    for track in tracks[:1] if shared else tracks:
-        values = np.array(getattr(track.series, name), dtype=float)
-        line = {"color": style.MUTED} if shared else track.line
-        axes.plot(track.series.time_s, values, drawstyle="steps-mid", linewidth=1.3, **line)
-        if name == "latency_ms" and np.isnan(values).any():  # A lone point draws no line.
-            axes.plot(track.series.time_s, values, ".", color=line["color"], markersize=2.5)
-        seen += style.finite(values)
-    if name == "threads" and len(tracks) == 1:
-        series = tracks[0].series
-        axes.fill_between(
-            series.time_s, series.active, step="mid", color=style.SKY, alpha=0.3, lw=0
-        )
-    # A limit far above the data would flatten it.
-    near = {label: limit for label, limit in limits.items() if limit <= 8 * max(seen, default=0)}
-    for (label, limit), va in zip(near.items(), ("bottom", "top"), strict=False):
-        style.draw_limit(axes, limit, label, va if len(near) > 1 else "center")
-    show = _SHOW.get(name, format_number)
-    style.scale_to(
-        axes.yaxis, [*seen, *near.values()], show, ticks=3, whole=name in ("threads", "queued")
-    )
+    }.get(field, {})
+    return [
+        Rule("y", size, f"{word} {size:,}", looks.GUIDE, "start" if word == "core" else "end")
+        for word, size in sizes.items()
+        if size
+    ]
