@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from harness.analysis.verdict import Verdict
 from harness.report.charts.model import Chart
@@ -46,7 +47,7 @@ Block = Paragraph | Bullets | Terms | Sheet | Chart | Listing
 
 @dataclass(frozen=True)
 class Opening:
-    verdict: Verdict
+    verdict: Verdict | Literal["agrees", "disagrees"]
     claim: str
     grounds: str  # The rest of the verdict's sentence.
     reason: str

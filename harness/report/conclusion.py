@@ -81,8 +81,10 @@ def recommendation(evidence: Evidence) -> str:
         )
     everywhere = " at every load tried" if facts.several_loads(evidence) else ""
     words = [f"Keep {name}: it is backed{everywhere}."]
-    if len(verdicts) > 1:
+    if [*verdicts.values()].count("backed") > 1:
         words = [f"Of the pools that are backed{everywhere}, {name} {standouts.MEASURE}."]
+    elif len(verdicts) > 1:
+        words = [f"Of these pools, only {name} is backed{everywhere}."]
     words.append(standouts.cost(evidence, index))
     if len(verdicts) > 1:
         words.append("The size command also checks lighter loads, and leaves headroom.")

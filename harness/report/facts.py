@@ -28,6 +28,7 @@ from harness.spec.units import (
 
 VERDICTS: tuple[Verdict, ...] = ("backed", "inconclusive", "refuted", "failed")
 MARKS: dict[str, str] = {"backed": "✓", "inconclusive": "?", "refuted": "✗", "failed": "!"}
+MARKS |= {"agrees": "✓", "disagrees": "✗"}  # Of a model and a measurement.
 NOT_MEASURED = "-"
 _MOST_FAILURES = 3
 _ENGINES = {

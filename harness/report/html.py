@@ -16,7 +16,7 @@ from harness.report.charts.looks import INKS
 from harness.report.facts import MARKS
 from harness.report.text import plain_lines
 
-_OPTION = re.compile(r"(?<!\S)--[a-z][a-z-]{0,20}")
+_UNBROKEN = re.compile(r"(?<!\S)--[a-z][a-z-]{0,20}|\d (?:ms|s|min|[KMG]iB)\b")
 _ROWS_IN_A_PACK = 25  # Enough to compress well, and few enough to unpack at once.
 
 
@@ -40,8 +40,8 @@ def _as_text(text: str) -> Markup:
 
 
 def _prose(text: str) -> Markup:
-    """A line must not break inside an option such as --engine."""
-    return Markup(_OPTION.sub(r'<span class="whole">\g<0></span>', str(_as_text(text))))
+    """A line must not break inside an option such as --engine, or before a unit."""
+    return Markup(_UNBROKEN.sub(r'<span class="whole">\g<0></span>', str(_as_text(text))))
 
 
 @functools.cache

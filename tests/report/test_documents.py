@@ -90,7 +90,7 @@ def test_a_pool_that_fails_at_one_load_is_not_recommended():
     # 100 ms tasks at 100/s and 300/s keep 10 and 30 threads busy.
     profile = level(100, 10, "100ms", pattern="even", slo={"p90": "200ms"})
     result = harness.sweep(profile, ["20/20/0", "40/40/0"], load="1,3", engine="sim")
-    assert "backed at every load tried, 40/40/0 has" in conclusion.recommendation(result)
+    assert "only 40/40/0 is backed at every load" in conclusion.recommendation(result)
     opening = conclusion.opening(result)
     assert (opening.verdict, opening.reason[:22]) == ("refuted", "For 20/20/0 at 3× load")
 

@@ -14,7 +14,8 @@ from harness.report.charts import axes
 from harness.report.charts.figure import to_figure
 from harness.report.charts.files import to_png, to_svg
 from harness.report.charts.looks import Look
-from harness.report.charts.model import Box, Chart, Key, Line, Panel, Rule
+from harness.report.charts.model import Box, Chart, Dot, Key, Line, Panel, Rule
+from harness.report.plots.agreement import Pair, agreement_chart
 from harness.report.plots.gallery import charts_of
 from harness.report.plots.grid import lay_out
 from tests.report.samples import AWKWARD, CONTROLS, seen_from_outside
@@ -137,6 +138,14 @@ def test_the_png_and_the_figure_show_the_same_picture():
         edges = (columns.min(), columns.max(), rows.min(), rows.max())
         assert edges == pytest.approx((600, 1158, 99, 249), abs=2)
         assert (pixels[:50, :, 0] < 0.3).sum() > 500  # The title was drawn, so a font was found.
+
+
+def test_a_models_error_is_a_share_of_the_measured_figure():
+    figures = [(110, 100), (50, 100), (900, 100), (0, 0), (1, 0)]
+    chart = agreement_chart([Pair("p99", *each, str, "agrees") for each in figures], within=0.15)
+    assert [dot.x for dot in marks(chart.panels[0], Dot)] == pytest.approx([0.1, -0.5, 1, 0, 1])
+    assert {(box.left, box.right) for box in marks(chart.panels[0], Box)} == {(-0.15, 0.15)}
+    assert "p99: model 110, measured 100" in texts(chart)
 
 
 @given(st.lists(st.just(0.0) | st.floats(1e-6, 1e9), min_size=1))

@@ -25,7 +25,7 @@ class Line:
     xs: Sequence[float]
     ys: Sequence[float | None]
     look: Look
-    label: str = ""  # If set, and both axes are linear, a pointer reads values off it.
+    label: str = ""  # Lets a pointer read values off it. Both axes have to be linear and rising.
 
 
 @dataclass(frozen=True)

@@ -94,17 +94,16 @@ class _Fluid:
         self._parts.append(text)
 
     def line(self, line: Line, panel: Panel) -> None:
-        """In the axes' own units, so that a script can read its values and put it on other axes."""
         x, y = panel.x, panel.y
-        left, top = x.stretch(x.start), y.stretch(y.end)
-        view = f"{left:g} {-top:g} {x.stretch(x.end) - left:g} {top - y.stretch(y.start):g}"
-        stretched = x.by_ratio_from or y.by_ratio_from
-        label = f' data-label="{_text(line.label)}"' if line.label and not stretched else ""
-        self._parts.append(f'<svg class="line" viewBox="{view}" preserveAspectRatio="none"{label}>')
-        for piece in layout.pieces(line):
-            points = [(x.stretch(a), y.stretch(b)) for a, b in piece] if stretched else piece
-            self._parts.append(f'<polyline points="{_points(points)}" {_style(line.look)}/>')
-        self._parts.append("</svg>")
+        pieces, view, label = [*layout.pieces(line)], "0 -1 1 1", ""
+        if line.label:  # In the axes' own units, so that a script can read it and rescale it.
+            view = f"{x.start:g} {-y.end:g} {x.end - x.start:g} {y.end - y.start:g}"
+            label = f' data-label="{_text(line.label)}"'
+        else:
+            pieces = [[(x.share(a), y.share(b)) for a, b in piece] for piece in pieces]
+        drawn = "".join(f'<polyline points="{_points(p)}" {_style(line.look)}/>' for p in pieces)
+        frame = f'class="line" viewBox="{view}" preserveAspectRatio="none"{label}'
+        self._parts.append(f"<svg {frame}>{drawn}</svg>")
 
 
 def _points(points: Sequence[tuple[float, float]]) -> str:
