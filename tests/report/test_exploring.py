@@ -116,8 +116,10 @@ def test_a_cell_and_a_point_tell_their_pool_and_open_its_row(visit, grid):
         mark.click()
         expect(page.locator("#rows .name")).to_have_text("4/12/50")
         expect(page.locator("tr.picked a")).to_have_text("4/12/50")
+        expect(page.locator("body")).to_have_attribute("data-open", "1")
         expect(mark).to_be_in_viewport()
         page.get_by_role("button", name="Close").click()
+        expect(page.locator("body")).to_have_attribute("data-open", "0")
 
 
 def test_two_rows_are_set_side_by_side_on_one_scale(visit, swept):

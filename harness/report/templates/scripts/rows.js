@@ -52,10 +52,8 @@ async function showRows() {
   if (wanted !== shownRows) return;  // A later click has overtaken this one.
   for (const mark of all(".picked")) mark.classList.remove("picked");
   for (const mark of ids.flatMap((id) => all(`[data-row="${id}"]`))) mark.classList.add("picked");
-  keepingInView(opener, () => {
-    document.body.classList.toggle("open", ids.length > 0);
-    document.body.classList.toggle("comparing", ids.length > 1);
-  });
+  dialog.classList.toggle("comparing", ids.length > 1);
+  requestAnimationFrame(() => setTimeout(makeRoom));  // After the rows show: it can be slow.
   if (!ids.length) return closeRows();
   dialog.querySelector(".shown").replaceChildren(...(ids.length > 1 ? sideBySide(ids, pages) : pages));
   chooser.value = ids[1] ?? "";
@@ -76,11 +74,11 @@ function closeRows() {
   opener?.focus({ preventScroll: true });
 }
 
-// The report narrows when a row opens, and what was clicked should stay where it was.
-function keepingInView(element, change) {
-  const before = element?.getBoundingClientRect().top;
-  change();
-  if (element) scrollBy(0, element.getBoundingClientRect().top - before);
+// The report narrows beside the open rows, and what was clicked should stay where it was.
+function makeRoom() {
+  const before = opener?.getBoundingClientRect().top;
+  document.body.dataset.open = openIds().length;
+  if (opener) scrollBy(0, opener.getBoundingClientRect().top - before);
 }
 
 function tick(row) {
