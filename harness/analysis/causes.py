@@ -50,6 +50,7 @@ class Cause:
     breakdown: Breakdown | None  # Of the slow tasks that the clause covers.
     spent_share: float  # Of their time, at the trail's first spot.
     fates: dict[str, float]  # Of the lost tasks, the share that had each outcome.
+    parts: dict[str, Metrics]  # The figures of the trail's pools and resources.
 
     @property
     def root(self) -> Spot:
@@ -91,12 +92,13 @@ class Diagnosis:
         else:
             start = self._start_of_loss(fates) if clause.key == "loss" else self._start_of(clause)
         if isinstance(start, Spot):
-            return Cause(check, (start,), breakdown, 0.0, fates)
+            return Cause(check, (start,), breakdown, 0.0, fates, {})
         trail = [start]
         while (inner := self._behind(trail, spent, breakdown)) is not None:
             trail.append(inner)
         share = spent.get(start, 0.0) / (sum(spent.values()) or 1)
-        return Cause(check, tuple(map(self._spot, trail)), breakdown, share, fates)
+        parts = {name: each for name, each in (self._pools | self._resources).items() if name in trail}
+        return Cause(check, tuple(map(self._spot, trail)), breakdown, share, fates, parts)
 
     def _spot(self, place: Place) -> Spot:
         if isinstance(place, Part):

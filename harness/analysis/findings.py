@@ -24,7 +24,6 @@ class Code(StrEnum):
     STILL_GROWING = "still-growing"
     NEAR_SATURATION = "near-saturation"  # The pool or resource, or none for the CPU. busy.
     NEEDS_CPUS = "needs-cpus"
-    RETRY_STORM = "retry-storm"  # attempts, for each task.
     WARM_UP = "warm-up"  # It has the check that was missed.
     NOISE = "noise"  # lag_ms.
     # These three have a check, unless they are about the runs as a whole.

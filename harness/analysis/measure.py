@@ -16,7 +16,7 @@ from harness.analysis.metrics import (
     task_metrics,
     working_s,
 )
-from harness.analysis.recovery import recovery_metrics
+from harness.analysis.recovery import first_rejection_s, recovery_metrics
 from harness.analysis.run import Run
 from harness.analysis.samples import Sample
 from harness.analysis.series import series_of
@@ -60,7 +60,8 @@ def measure(run: Run, tally: Tally, totals: Totals, engine: Engine) -> Run:
         metrics=task_metrics(arrived, judged, seconds)
         | run_metrics(script, setup, totals, arrived, seconds)
         | recovery_metrics(profile, setup, totals)
-        | ending_metrics(totals),
+        | ending_metrics(totals)
+        | ({"full_at_s": first_rejection_s(totals)} if tally.long else {}),
         kinds={
             name: task_metrics(counts, judged, working_s(script, phases, counts))
             for name, counts in zip(script.program.kinds * named, by_kind, strict=False)

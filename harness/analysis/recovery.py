@@ -80,5 +80,9 @@ def recovery_metrics(profile: Profile, setup: Setup, totals: Totals) -> Metrics:
     return metrics
 
 
+def first_rejection_s(totals: Totals) -> float:
+    return _first(totals.timeline.time_s[totals.timeline.rejected.any(axis=0)])
+
+
 def _first(times_s: np.ndarray) -> float:
     return float(times_s[0]) if len(times_s) else math.nan

@@ -1,11 +1,19 @@
 """How much of each pool, each resource and the CPU a profile's last load needs, by formula."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from harness.analysis.findings import Code, Finding
 from harness.analysis.nesting import Place
+from harness.analysis.run import Run
+from harness.analysis.trend import still_growing
 from harness.engines.tasks import Part
 from harness.spec.setup import Setup
 from harness.workload.demand import Demand, task_demand
 from harness.workload.script import Script
 from harness.workload.spans import Phase
+
+_MOST_BUSY = 0.9  # Above this a queue wanders for minutes, which a short run does not show.
 
 
 def units_of(setup: Setup) -> dict[Place, float]:
@@ -38,3 +46,16 @@ def busiest(script: Script, setup: Setup) -> tuple[Place, float]:
     units = units_of(setup)
     shares = {at: need / units[at] for at, need in last_load_needs(script).items() if units.get(at)}
     return max(shares.items(), key=lambda item: item[1])
+
+
+def unplayed_doubts(script: Script, runs: Sequence[Run]) -> Iterator[Finding]:
+    """What stands in for a long run where the simulator cannot play one."""
+    setup = runs[0].cell.setup
+    if trends := [run.trend for run in runs if run.trend]:
+        rising = still_growing(script.profile, setup, trends[0], long=False)
+        yield replace(rising, seen_in=(len(trends), len(runs)))
+    if setup.pools:
+        place, share = busiest(script, setup)
+        if share > _MOST_BUSY:
+            subject = () if isinstance(place, Part) else (place,)
+            yield Finding(Code.NEAR_SATURATION, "blocks", subject, {"busy": share})

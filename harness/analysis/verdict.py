@@ -58,6 +58,15 @@ class Judgement:
         """The largest share of a limit that it uses. Above 1 it is over."""
         return max((check.strain for check in self.checks), default=math.inf)
 
+    @property
+    def broken(self) -> list[Check]:
+        """A check for each clause that is over its limit: the whole run's, if that is missed."""
+        by_clause: dict[Clause, Check] = {}
+        for check in sorted(self.checks, key=lambda check: check.status != "missed"):
+            if check.over_limit:
+                by_clause.setdefault(check.clause, check)
+        return list(by_clause.values())
+
     def adding(self, checks: Iterable[Check] = (), findings: Iterable[Finding] = ()) -> "Judgement":
         return _concluded((*self.checks, *checks), (*self.findings, *findings))
 

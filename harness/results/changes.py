@@ -69,7 +69,7 @@ def metrics_for(slo: Iterable[Clause]) -> list[Metric]:
         Clause("memory", "peak_memory_mib", 0, "peak"),
     ]
     metrics = {each.key: Metric(each, each.key == "p99") for each in usual}
-    metrics |= {each.key: Metric(each, True) for each in slo}
+    metrics |= {each.key: Metric(each, True) for each in slo if not each.of and each.kind != "rate"}
     order = ("percentile", "share", "peak")
     return sorted(
         metrics.values(), key=lambda each: (order.index(each.clause.kind), each.clause.percentile)
@@ -82,11 +82,12 @@ class Side:
 
     pool: PoolResult
     runs: Sequence[Row]
+    streams: int  # See `Manifest`.
 
     def values(self, column: str) -> dict[object, float]:
         """By seed and repeat, for the runs that measured it."""
         return {
-            (run["seed"], run["repeat"]): value
+            (self.streams, run["seed"], run["repeat"]): value
             for run in self.runs
             if isinstance(value := run.get(column), int | float) and math.isfinite(value)
         }

@@ -128,7 +128,8 @@ def _sides(result: Evidence, name: str | None = None) -> dict[str, Side]:
     for pool in result.pools:
         load = "" if pool.cell.load == 1 else f" at load {pool.cell.load:.12g}"
         engine = f" on {pool.engine}" if times[pool.name, pool.cell.load] > 1 else ""
-        sides[f"{name or pool.name}{load}{engine}"] = Side(pool, list(islice(runs, pool.repeats)))
+        own = list(islice(runs, pool.repeats))
+        sides[f"{name or pool.name}{load}{engine}"] = Side(pool, own, result.manifest.streams)
     return sides
 
 
@@ -158,14 +159,16 @@ def _differences(old: Evidence, new: Evidence) -> Iterator[str]:
         now = new_facts[what]
         if was != now:
             yield f"The {what} changed: {_only(was, now)} → {_only(now, was)}."
-    if before.seed != after.seed:
+    if before.streams != after.streams:
+        yield "The releases draw different tasks from a seed, so repeats are not paired."
+    elif before.seed != after.seed:
         yield "The seeds differ, so repeats are not paired, and small changes cannot show."
 
 
 def _facts(result: Evidence) -> dict[str, list[str]]:
     manifest = result.manifest
     hosts = {f"host {run['machine']}" for run in result.run_rows if run.get("machine")}
-    options = {option for pool in result.pools for option in pool.cell.pool.options}
+    options = {option for row in result.pools for pool in row.cell.setup.specs for option in pool.options}
     return {
         "engine": [manifest.engine, *_listed(manifest.engine_facts)],
         "machine": [*_listed(manifest.machine), *sorted(hosts)],

@@ -11,7 +11,10 @@ from harness.errors import RunError
 from harness.results.model import Row, Value
 
 PARTIAL_SUFFIX = ".partial"
-_TEXT_COLUMNS = {"pool", "policy", "engine", "kind", "verdict", "findings", "machine", "error"}
+_TEXT_COLUMNS = {
+    *("setup", "name", "pool", "policy", "engine", "kind"),
+    *("verdict", "findings", "machine", "error"),
+}
 # A spreadsheet would run text that starts like this. The last is the guard itself.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\n", "'")
 

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import filelock
@@ -12,16 +12,16 @@ import yaml
 
 from harness.analysis.run import Run
 from harness.errors import InputError
-from harness.results.assemble import pool_names
+from harness.results.names import setup_names
 from harness.results.files import PARTIAL_SUFFIX, write_file, write_table
 from harness.results.journal import append_run, recover_runs
 from harness.results.model import Evidence, Manifest
-from harness.results.reading import JOURNAL, KINDS, MANIFEST, RUNS, SUMMARY, VERDICTS, read_manifest
+from harness.results.reading import JOURNAL, MANIFEST, PART_TABLES, RUNS, SUMMARY, VERDICTS, read_manifest
 from harness.results.rows import run_row
 
 PROFILE_COPY = "profile.yaml"
 _LOCK = ".lock"
-_OURS = (MANIFEST, VERDICTS, JOURNAL, SUMMARY, RUNS, KINDS, "report.html", "report.md")
+_OURS = (MANIFEST, VERDICTS, JOURNAL, SUMMARY, RUNS, *PART_TABLES.values())
 
 
 def folder_name(text: str) -> str:
@@ -51,9 +51,15 @@ def usable(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: cannot write here: {why}. Choose another path.") from None
 
 
-def refuse_taken(path: Path) -> None:
+def refuse_taken(path: Path, reports: Sequence[str]) -> None:
+    """`reports` names the other files that a result may have."""
     with usable(path):
-        taken = [name for name in _OURS if (path / name).exists()]
+        taken = [name for name in (*_OURS, *reports) if (path / name).exists()]
+    if taken and taken[0] != MANIFEST:
+        raise InputError(
+            f"{path}: it has a {taken[0]}, which would be overwritten, and no {MANIFEST}, so it is "
+            "no result to resume. Choose another --out, or move that file."
+        )
     if taken:
         raise InputError(
             f"{path}: it already holds a result ({taken[0]}). Choose another --out, delete it, "
@@ -79,8 +85,8 @@ class ResultFolder:
     def write_finished(self) -> int:
         """Writes runs.csv as far as it goes, with no verdicts yet. Returns its rows."""
         latest = {(run.cell, run.engine, run.seed, run.repeat): run for run in self._finished}
-        names = pool_names(run.cell.pool for run in latest.values())
-        if rows := [run_row(run, names[run.cell.pool], None) for run in latest.values()]:
+        names = setup_names(run.cell.setup for run in latest.values())
+        if rows := [run_row(run, names[run.cell.setup], None) for run in latest.values()]:
             (self.path / VERDICTS).unlink(missing_ok=True)  # It no longer matches the runs.
             write_table(self.path / RUNS, rows)
         return len(rows)
@@ -89,14 +95,15 @@ class ResultFolder:
         write_file(self.path / MANIFEST, evidence.manifest.model_dump_json(indent=2) + "\n")
         write_table(self.path / RUNS, evidence.run_rows)
         write_table(self.path / SUMMARY, evidence.summary_rows)
-        if evidence.kind_rows:
-            write_table(self.path / KINDS, evidence.kind_rows)
+        for field, name in PART_TABLES.items():
+            if rows := getattr(evidence, field):
+                write_table(self.path / name, rows)
         # Last, since it marks the result as whole.
-        write_file(self.path / VERDICTS, evidence.verdicts.model_dump_json() + "\n")
+        write_file(self.path / VERDICTS, evidence.verdicts.model_dump_json(exclude_defaults=True) + "\n")
 
 
 @contextlib.contextmanager
-def claim_folder(path: Path, manifest: Manifest, *, resume: bool) -> Iterator[ResultFolder]:
+def claim_folder(path: Path, manifest: Manifest, reports: Sequence[str], *, resume: bool) -> Iterator[ResultFolder]:
     lock = filelock.FileLock(path / _LOCK, timeout=0)
     with usable(path):
         path.mkdir(parents=True, exist_ok=True)
@@ -108,20 +115,20 @@ def claim_folder(path: Path, manifest: Manifest, *, resume: bool) -> Iterator[Re
                 "another --out."
             ) from None
     try:
-        yield ResultFolder(path, _begin(path, manifest, resume))
+        yield ResultFolder(path, _begin(path, manifest, reports, resume))
     finally:
         with contextlib.suppress(OSError):
             (path / _LOCK).unlink()
         lock.release()
 
 
-def _begin(path: Path, manifest: Manifest, resume: bool) -> list[Run]:
+def _begin(path: Path, manifest: Manifest, reports: Sequence[str], resume: bool) -> list[Run]:
     if resume and (path / MANIFEST).exists():
         _refuse_other_plan(path, manifest)
         for leftover in path.glob(f".*{PARTIAL_SUFFIX}"):
             leftover.unlink()
         return recover_runs(path / JOURNAL)
-    refuse_taken(path)
+    refuse_taken(path, reports)
     write_file(path / MANIFEST, manifest.model_dump_json(indent=2) + "\n")
     if not (path / PROFILE_COPY).exists():  # It may be the user's own.
         text = yaml.safe_dump(manifest.profile, sort_keys=False, allow_unicode=True)
@@ -131,6 +138,11 @@ def _begin(path: Path, manifest: Manifest, resume: bool) -> list[Run]:
 
 def _refuse_other_plan(path: Path, manifest: Manifest) -> None:
     stored = read_manifest(path)
+    if (stored.format_version, stored.streams) != (manifest.format_version, manifest.streams):
+        raise InputError(
+            f"{path}: an earlier release wrote it, whose seeds give other tasks, so it cannot be "
+            "resumed. Choose another --out."
+        )
     if stored.plan_digest != manifest.plan_digest:
         same = (stored.workload_digest, stored.slo) == (manifest.workload_digest, manifest.slo)
         raise InputError(

@@ -11,9 +11,10 @@ import psutil
 from harness.results.model import Manifest
 from harness.spec.profile import Profile
 from harness.version import __version__
+from harness.workload.draws import STREAMS_VERSION
 from harness.machine import machine_cpus
 
-_NOT_WORKLOAD = {"description", "slo", "pool", "pool_options", "grid", "replay"}
+_NOT_WORKLOAD = {"description", "slo", "pool", "pools", "long_run", "pool_options", "grid", "replay"}
 
 
 def new_manifest(
@@ -37,10 +38,11 @@ def new_manifest(
         profile_name=profile.source.name,
         profile=profile.source.data,
         duration_s=profile.duration_s,
-        slo=profile.slo.clauses,
+        slo=profile.clauses,
         engine=engine,
         engine_facts=engine_facts,
         seed=seed,
+        streams=STREAMS_VERSION,
         repeats=repeats,
         versions={
             "poolproof": __version__,
@@ -55,7 +57,7 @@ def new_manifest(
         },
         workload_digest=workload,
         plan_digest=_digest(
-            repr((kind, workload, profile.slo.clauses, engine, seed, plan)).encode()
+            repr((kind, workload, profile.clauses, profile.long_run, engine, seed, plan)).encode()
         ),
         notes=notes,
     )

@@ -6,12 +6,20 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from harness.analysis.run import Cell, Series
+from harness.analysis.breakdown import Breakdown
+from harness.analysis.causes import Cause
+from harness.analysis.findings import Code
+from harness.analysis.fixes import Fixes
+from harness.analysis.long_run import LongRun
+from harness.analysis.run import Cell, Metrics
+from harness.analysis.series import Series
 from harness.analysis.verdict import Judgement, Verdict, worst
 from harness.spec.slo import Clause
 
-# 1: the first format. Raise it, and add a migration to `reading`, when a stored file changes shape.
-FORMAT_VERSION = 1
+# Raise it, and add to `migration`, when a stored file changes shape.
+# 1: a row is one pool, and its reasons are sentences.
+# 2: a row is a setup, and its reasons are data.
+FORMAT_VERSION = 2
 
 Value = str | int | float | None  # None is an empty cell: not measured, or not known.
 Row = dict[str, Value]
@@ -31,12 +39,13 @@ class Manifest(Stored):
     command: str  # Repeats the result.
     created: str
     profile_name: str
-    profile: dict[str, Any]  # As written. `Profile.model_validate` reads it.
+    profile: dict[str, Any]  # As written, with its bindings resolved. `Profile.model_validate` reads it.
     duration_s: float
     slo: tuple[Clause, ...]
     engine: str
     engine_facts: dict[str, str]  # Such as the JVM's version and options.
-    seed: int  # Repeat r draws its schedule from the seeds [seed, r].
+    seed: int  # Repeat r draws its tasks from the seeds [seed, r].
+    streams: int = 1  # Results with the same seed have the same tasks only if this is the same too.
     repeats: int  # As planned; `check` may add more.
     versions: dict[str, str]
     machine: dict[str, str | int]
@@ -45,20 +54,33 @@ class Manifest(Stored):
     notes: tuple[str, ...] = ()  # Such as the grid cells that were skipped.
 
 
-class PoolResult(Stored):
-    """The verdict on one pool at one load, with its reasons."""
+class Prose(Stored):
+    """The sentences that a result of format 1 stored in place of the facts behind them."""
 
-    name: str  # The `pool` column.
+    explanation: tuple[str, ...]
+    advice: tuple[str, ...]
+    findings: dict[Code, str]
+
+
+class PoolResult(Stored):
+    """The verdict on one setup at one load, with the facts that `harness.wording` tells."""
+
+    name: str  # The `setup` column.
     cell: Cell
     engine: str
     repeats: int
     judgement: Judgement
-    explanation: tuple[str, ...]  # Sentences, the decisive one first.
-    advice: tuple[str, ...]  # What to change, or what would settle it.
-    warnings: tuple[str, ...]  # Settings that have no effect.
     lower_bounds: bool  # Tasks were left unfinished, so the true percentiles are higher.
     curve_ms: dict[float, float]  # Latency by percentile: the mean over the repeats.
-    series: Series | None = None  # The first repeat over time. Only featured pools have it.
+    figures: Metrics = {}  # As in summary.csv.
+    causes: tuple[Cause, ...] = ()  # For each limit that is broken, the decisive one first.
+    # Where the time of the slow tasks went, for the limit on latency that fared worst.
+    breakdown: Breakdown | None = None
+    long_run: LongRun | None = None  # None if it was not played.
+    fixes: Fixes | None = None  # None if none were looked for.
+    series: Series | None = None  # The first repeat over time.
+    long_series: Series | None = None  # The long run that fared worst. Featured rows have it.
+    prose: Prose | None = None
 
     @property
     def verdict(self) -> Verdict:
@@ -96,6 +118,7 @@ class Verdicts(Stored):
     pools: tuple[PoolResult, ...]
     # Indexes of the few pools worth plotting and explaining, the one under test first.
     featured: tuple[int, ...]
+    under_test: tuple[int, ...] = ()  # The rows of the setup that the user or the profile named.
     answer: Answer | None = None
 
 
@@ -105,7 +128,9 @@ class Evidence:
     verdicts: Verdicts
     summary_rows: list[Row]  # In the order of `pools`.
     run_rows: list[Row]
-    kind_rows: list[Row] = field(default_factory=list)  # Per pool and kind of a mix.
+    kind_rows: list[Row] = field(default_factory=list)  # Per setup and kind of task.
+    pool_rows: list[Row] = field(default_factory=list)  # Per setup and pool.
+    resource_rows: list[Row] = field(default_factory=list)
     folder: Path | None = None
 
     @property

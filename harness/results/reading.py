@@ -10,13 +10,16 @@ from pydantic import ValidationError
 
 from harness.errors import InputError
 from harness.results.files import read_table
+from harness.results.migration import upgraded_row, upgraded_verdicts
 from harness.results.model import FORMAT_VERSION, Evidence, Manifest, Row, Verdicts
 from harness.results.rows import METRIC_COLUMNS, POOL_COLUMNS
 from harness.spec.problems import show_path
 
 T = TypeVar("T")
 MANIFEST, VERDICTS, JOURNAL = "manifest.json", "verdicts.json", "runs.jsonl"
-SUMMARY, RUNS, KINDS = "summary.csv", "runs.csv", "kinds.csv"
+SUMMARY, RUNS = "summary.csv", "runs.csv"
+# The tables that a result has only if it has rows for them, by their field of `Evidence`.
+PART_TABLES = {"kind_rows": "kinds.csv", "pool_rows": "pools.csv", "resource_rows": "resources.csv"}
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -36,7 +39,7 @@ def read_evidence(folder: str | os.PathLike[str]) -> Evidence:
             f"{folder}: there is no {VERDICTS}, so its runs did not all finish. "
             "Repeat its command with --out FOLDER --resume."
         )
-    verdicts = _read(folder / VERDICTS, _parse_verdicts)
+    verdicts = _read(folder / VERDICTS, lambda path: _parse_verdicts(path, manifest))
     names = [pool.name for pool in verdicts.pools]
     per_run = [pool.name for pool in verdicts.pools for _ in range(pool.repeats)]
     return Evidence(
@@ -44,8 +47,11 @@ def read_evidence(folder: str | os.PathLike[str]) -> Evidence:
         verdicts=verdicts,
         summary_rows=_read(folder / SUMMARY, lambda path: _parse_rows(path, names)),
         run_rows=_read(folder / RUNS, lambda path: _parse_rows(path, per_run, "repeat", "seed")),
-        kind_rows=_read(folder / KINDS, read_table) if (folder / KINDS).exists() else [],
         folder=folder,
+        **{
+            field: _read(folder / name, _parse_table) if (folder / name).exists() else []
+            for field, name in PART_TABLES.items()
+        },
     )
 
 
@@ -77,16 +83,21 @@ def _parse_manifest(path: Path) -> Manifest:
     return Manifest.model_validate(data)
 
 
-def _parse_verdicts(path: Path) -> Verdicts:
-    verdicts = Verdicts.model_validate_json(path.read_text(encoding="utf-8-sig"))
+def _parse_verdicts(path: Path, manifest: Manifest) -> Verdicts:
+    text = path.read_text(encoding="utf-8-sig")
+    verdicts = Verdicts.model_validate_json(upgraded_verdicts(text, manifest))
     if not verdicts.pools or not set(verdicts.featured) <= set(range(len(verdicts.pools))):
         raise ValueError("pools are missing")
     return verdicts
 
 
+def _parse_table(path: Path) -> list[Row]:
+    return [upgraded_row(row) for row in read_table(path)]
+
+
 def _parse_rows(path: Path, names: list[str], *more_columns: str) -> list[Row]:
-    rows = read_table(path)
-    if [row.get("pool") for row in rows] != names:
+    rows = _parse_table(path)
+    if [row.get("setup") for row in rows] != names:
         raise ValueError(f"its {len(rows)} rows are not the {len(names)} that {VERDICTS} lists")
     for column in (*POOL_COLUMNS, *METRIC_COLUMNS, "verdict", *more_columns):
         if column not in rows[0]:

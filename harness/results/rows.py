@@ -1,11 +1,13 @@
-"""Turns runs into the rows of runs.csv, summary.csv and kinds.csv."""
+"""Turns runs into the rows of the CSV files."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from harness.analysis.metrics import combine_each
 from harness.analysis.run import Cell, Run
 from harness.results.model import PoolResult, Row, Value
-from harness.spec.pool import show_bound
+from harness.spec.pool import PoolSpec, show_bound
+from harness.spec.profile import Profile
 
 POOL_COLUMNS = ("pool", "core", "max", "queue", "policy", "engine", "load")
 # Every result has these, in this order, even if all its runs failed.
@@ -31,10 +33,10 @@ def run_row(run: Run, name: str, verdict: str | None) -> Row:
     }
 
 
-def summary_row(result: PoolResult, runs: Sequence[Run]) -> Row:
-    figures = dict.fromkeys(METRIC_COLUMNS, math.nan) | _combine(run.metrics for run in runs)
+def summary_row(result: PoolResult) -> Row:
+    figures = dict.fromkeys(METRIC_COLUMNS, math.nan) | result.figures
     for check in result.judgement.checks:
-        if not check.window:
+        if not check.window and not check.clause.of:
             column = check.clause.column
             figures |= {f"{column}_low": check.low, f"{column}_high": check.high}
     codes = dict.fromkeys(finding.code for finding in result.judgement.findings)
@@ -51,36 +53,51 @@ def summary_row(result: PoolResult, runs: Sequence[Run]) -> Row:
 
 
 def kind_rows(result: PoolResult, runs: Sequence[Run]) -> list[Row]:
-    names = dict.fromkeys(name for run in runs for name in run.kinds)
     return [
-        {
-            **_identity(result.name, result.cell, result.engine),
-            "kind": name,
-            **_figures(_combine(run.kinds.get(name, {}) for run in runs)),
-        }
-        for name in names
+        {**_identity(result.name, result.cell, result.engine), "kind": name, **_figures(figures)}
+        for name, figures in combine_each([run.kinds for run in runs]).items()
     ]
 
 
+def pool_rows(result: PoolResult, runs: Sequence[Run]) -> list[Row]:
+    pools = dict(result.cell.setup.pools)
+    return [
+        {**_of_part(result, name), **_pool_columns(pools[name], pools[name].label), **_figures(each)}
+        for name, each in combine_each([run.pools for run in runs]).items()
+    ]
+
+
+def resource_rows(profile: Profile, result: PoolResult, runs: Sequence[Run]) -> list[Row]:
+    sizes = dict(result.cell.setup.resources)
+    return [
+        {
+            **_of_part(result, name),
+            "size": sizes[name],
+            "limit": profile.resources[name].limit,
+            **_figures(figures),
+        }
+        for name, figures in combine_each([run.resources for run in runs]).items()
+    ]
+
+
+def _of_part(result: PoolResult, name: str) -> Row:
+    load = _tidy(result.cell.load)
+    return {"setup": result.name, "engine": result.engine, "load": load, "name": name}
+
+
 def _identity(name: str, cell: Cell, engine: str) -> Row:
-    pool = cell.pool
-    settings: list[Value] = [pool.core, show_bound(pool.max), show_bound(pool.queue), pool.policy]
-    known = [None] * len(settings) if pool.executor == "external" else settings
-    return dict(zip(POOL_COLUMNS, (name, *known, engine, _tidy(cell.load)), strict=True))
+    setup, pool = cell.setup, cell.pool
+    # The setup's name serves if it is the pool's alone, with the options that tell it from another.
+    shown = name if pool is None or name == pool.full_name else pool.label
+    row = {**_pool_columns(pool, shown), "engine": engine, "load": _tidy(cell.load), "setup": name}
+    return row | {"replicas": setup.replicas}
 
 
-def _combine(repeats: Iterable[Mapping[str, float]]) -> dict[str, float]:
-    """Means, or maxima for peaks, over the repeats that measured each figure."""
-    columns: dict[str, list[float]] = {}
-    for metrics in repeats:
-        for column, value in metrics.items():
-            columns.setdefault(column, []).extend([] if math.isnan(value) else [value])
-    return {
-        column: max(values, default=math.nan)
-        if column.startswith("peak_") or not values
-        else math.fsum(values) / len(values)
-        for column, values in columns.items()
-    }
+def _pool_columns(pool: PoolSpec | None, name: str) -> Row:
+    settings: list[Value] = [None] * 4
+    if pool is not None:
+        settings = [pool.core, show_bound(pool.max), show_bound(pool.queue), pool.policy]
+    return dict(zip(POOL_COLUMNS, (name, *settings), strict=False))
 
 
 def _figures(metrics: Mapping[str, float]) -> Row:

@@ -8,7 +8,9 @@ import psutil
 
 from harness.runner.experiment import Experiment, Order
 from harness.machine import machine_cpus
-from harness.workload.demand import expected_tasks, run_length_s, task_demand
+from harness.engines.scheduled import ScheduledEngine
+from harness.workload.build import build_schedule
+from harness.workload.demand import drain_s, run_length_s, task_demand
 from harness.workload.schedule import Op, Schedule
 
 MOST_SIDE_BY_SIDE = 128
@@ -24,20 +26,23 @@ _START_S_PER_BYTE = 5e-9  # A larger runtime takes longer to start.
 
 def runs_that_fit(experiment: Experiment, orders: Sequence[Order], cores: float) -> int:
     engine = experiment.engine
-    schedule = experiment.schedule(max(order.cell.load for order in orders), orders[0].repeat)
+    if not isinstance(engine, ScheduledEngine):
+        return max(1, int(min(cores, MOST_SIDE_BY_SIDE)))  # It holds only the tasks in flight.
+    busiest = max(orders, key=lambda order: order.cell.load / order.cell.setup.replicas)
+    script = experiment.script(busiest.cell, busiest.repeat)
+    schedule = build_schedule(script, busiest.cell.setup, own_times=engine.own_times)
+    attempts = max(schedule.tasks * schedule.attempts, 1)
+    burnt = _peak_per_s(schedule, 0.25) * float(schedule.seconds_of(Op.CPU).sum()) / attempts
+    if burnt > _CPU_BOUND_CORES or (schedule.pin_cpus and experiment.profile.cpus):
+        return 1
+    job_s = engine.cpu_per_job_s + schedule.payload_bytes * _TOUCH_S_PER_BYTE
+    steps = len(schedule.op_code) / attempts
+    # Runs start at different times, so their peaks seldom meet.
+    rate = (_peak_per_s(schedule, 1.0) + schedule.tasks / max(schedule.duration_s, 1)) / 2
+    cores = min(cores, schedule.cpus) if schedule.pin_cpus else cores  # They share those cores.
+    by_cpu = cores * _CPU_BUDGET / (engine.idle_cores + 2 * burnt + rate * steps * job_s + 1e-4)
     run_bytes = engine.process_bytes + schedule.jobs * _BYTES_PER_JOB
-    by_cpu = cores
-    if engine.real:
-        attempts = max(schedule.tasks * schedule.attempts, 1)
-        burnt = _peak_per_s(schedule, 0.25) * float(schedule.seconds_of(Op.CPU).sum()) / attempts
-        if burnt > _CPU_BOUND_CORES or schedule.pin_cpus:
-            return 1
-        job_s = engine.cpu_per_job_s + schedule.payload_bytes * _TOUCH_S_PER_BYTE
-        steps = len(schedule.op_code) / attempts
-        # Runs start at different times, so their peaks seldom meet.
-        rate = (_peak_per_s(schedule, 1.0) + schedule.tasks / max(schedule.duration_s, 1)) / 2
-        by_cpu = cores * _CPU_BUDGET / (engine.idle_cores + 2 * burnt + rate * steps * job_s + 1e-4)
-        run_bytes += max(_held_bytes(experiment, schedule, order) for order in orders)
+    run_bytes += max(_held_bytes(experiment, schedule, order) for order in orders)
     by_memory = psutil.virtual_memory().available * _MEMORY_BUDGET / max(run_bytes, 1)
     return max(1, int(min(by_cpu, by_memory, MOST_SIDE_BY_SIDE)))
 
@@ -50,14 +55,14 @@ def starts_at_once() -> int:
 def duration_s(experiment: Experiment, orders: Sequence[Order], width: int) -> float:
     profile, engine = experiment.profile, experiment.engine
     demand = task_demand(profile)
-    loads = {order.cell.load for order in orders}
     if not engine.real:
-        each_s = {
-            load: expected_tasks(profile, load) * demand.steps * _SIMULATED_JOB_S for load in loads
-        }
-        return sum(each_s[order.cell.load] + 1e-3 for order in orders) / width
+        alike = {(order.cell.load, order.cell.setup.replicas): order.cell for order in orders}
+        tasks = {key: experiment.tasks(cell) for key, cell in alike.items()}
+        played = sum(tasks[order.cell.load, order.cell.setup.replicas] for order in orders)
+        return (played * demand.steps * _SIMULATED_JOB_S + len(orders) * 1e-3) / width
     start_s = 0.05 + engine.process_bytes * _START_S_PER_BYTE
-    run_s = run_length_s(profile, min(loads)) + min(4 * demand.elapsed_s, profile.drain) + start_s
+    length_s = run_length_s(profile, min(order.cell.load for order in orders))
+    run_s = length_s + min(4 * demand.elapsed_s, drain_s(profile)) + start_s
     waves_s = math.ceil(len(orders) / width) * run_s
     return waves_s + min(len(orders), width) * start_s / starts_at_once()
 
@@ -69,10 +74,11 @@ def _peak_per_s(schedule: Schedule, window_s: float) -> float:
     return float(np.bincount((due_s / window_s).astype(np.int64), minlength=1).max()) / window_s
 
 
-def _held_bytes(experiment: Experiment, schedule: Schedule, order: Order) -> int:
-    """The most that a pool's threads and payloads can come to."""
-    pool, caps = order.cell.pool, experiment.engine.caps
-    threads = min(pool.max or caps.threads, schedule.jobs)
-    held = schedule.jobs if pool.queue is None else min(threads + pool.queue, schedule.jobs)
-    payloads = min(held * schedule.payload_bytes, schedule.memory_limit_bytes or caps.memory_bytes)
-    return threads * _BYTES_PER_THREAD + payloads
+def _held_bytes(experiment: Experiment, schedule: Schedule, order: Order) -> float:
+    """The most that a setup's threads and payloads can come to."""
+    pools, caps = order.cell.setup.specs, experiment.engine.caps
+    threads = min(sum(pool.most_threads for pool in pools), caps.threads, schedule.jobs)
+    queued = sum(math.inf if pool.queue is None else pool.queue for pool in pools)
+    payloads = min(threads + queued, schedule.jobs) * schedule.payload_bytes
+    ceiling_bytes, _ = caps.memory_ceiling(schedule.memory_limit_bytes)
+    return threads * _BYTES_PER_THREAD + min(payloads, ceiling_bytes)

@@ -2,37 +2,55 @@
 
 import platform
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from harness.analysis.measure import measure
-from harness.analysis.played import Played
 from harness.analysis.run import Cell, Run
+from harness.analysis.tally import Tally
 from harness.engines.base import Engine, Watch
 from harness.errors import RunError
 from harness.spec.profile import Profile
-from harness.workload.build import build_schedule
-from harness.workload.schedule import Schedule
+from harness.workload.demand import expected_tasks
+from harness.workload.script import MOST_KEPT_TASKS, Script, write_script
+
+_MOST_KEPT_SCRIPTS = 64
 
 
 @dataclass(frozen=True)
 class Order:
     cell: Cell
     repeat: int
-    detail: bool  # Also take what plots and explanations need.
+    detail: bool  # Also take what plots and causes need.
 
 
-@dataclass
-class _LastSchedule:
-    """Orders come grouped by schedule, so keeping one is enough."""
+class _Scripts:
+    """The latest scripts, with the arrivals that they keep, for the pools that are still to play."""
 
-    key: tuple[float, int] | None = None
-    schedule: Schedule | None = None
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    def __init__(self) -> None:
+        self._kept: dict[object, Script] = {}  # From the least recently used.
+        self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _LastSchedule, ()  # Another machine starts with none.
+        return _Scripts, ()  # Another machine starts with none.
+
+    def get(self, key: object, write: Callable[[], Script]) -> Script:
+        with self._lock:
+            if (script := self._kept.pop(key, None)) is None:
+                script = write()
+                self._make_room(script)
+                script.arrivals()  # Drawn once, under the lock.
+            self._kept[key] = script
+            return script
+
+    def _make_room(self, new: Script) -> None:
+        def tasks() -> float:
+            sizes = (each.tasks for each in (new, *self._kept.values()))
+            return sum(size for size in sizes if size <= MOST_KEPT_TASKS)
+
+        while len(self._kept) >= _MOST_KEPT_SCRIPTS or tasks() > 1.5 * MOST_KEPT_TASKS:
+            del self._kept[next(iter(self._kept))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,27 +60,32 @@ class Experiment:
     profile: Profile
     engine: Engine
     seed: int
-    _last: _LastSchedule = field(default_factory=_LastSchedule, init=False, repr=False)
+    _scripts: _Scripts = field(default_factory=_Scripts, init=False, repr=False)
 
-    def schedule(self, load: float, repeat: int) -> Schedule:
-        last = self._last
-        with last.lock:
-            if last.schedule is None or last.key != (load, repeat):
-                last.schedule = None  # Frees it before the next is built.
-                last.schedule = build_schedule(self.profile, self.seed, repeat, load)
-                last.key = (load, repeat)
-            return last.schedule
+    def script(self, cell: Cell, repeat: int) -> Script:
+        key = (repeat, cell.load, self.profile.serving(cell.setup))
+        return self._scripts.get(key, lambda: self._write(*key))
+
+    def _write(self, repeat: int, load: float, serving: int) -> Script:
+        return write_script(self.profile, self.seed, repeat, load, serving)
+
+    def tasks(self, cell: Cell) -> float:
+        """How many one run is expected to play."""
+        return expected_tasks(self.profile, cell.load, self.profile.serving(cell.setup))
 
     def play(self, order: Order, watch: Watch) -> Run:
         """A run that fails comes back too, with its reason."""
         run = Run(order.cell, order.repeat, self.seed, self.engine.name, platform.node())
-        schedule = self.schedule(order.cell.load, order.repeat)
         try:
-            records = self.engine.play(order.cell.pool, schedule, watch)
+            return self._play(run, replace(watch, detail=order.detail))
         except RunError as error:
             return replace(run, error=str(error))
-        played = Played(self.profile, order.cell.pool, schedule, records, self.engine.caps)
-        return measure(run, played, detail=order.detail)
+
+    def _play(self, run: Run, watch: Watch) -> Run:
+        script, setup = self.script(run.cell, run.repeat), run.cell.setup
+        tally = Tally(script, setup, detail=watch.detail, watch_end=self.engine.real)
+        totals = self.engine.play(setup, script, replace(watch, on_tasks=tally.add))
+        return measure(run, tally, totals, self.engine)
 
 
 class Dispatcher(Protocol):

@@ -15,6 +15,7 @@ from harness.errors import InputError, RunError
 from harness.runner.crowding import runs_that_fit
 from harness.runner.experiment import Experiment, Order
 from harness.runner.local import LocalDispatcher
+from harness.runner.refusals import refuse_unplayable
 from harness.machine import machine_cpus
 
 _ANSWER_WITHIN_S = 0.5
@@ -50,13 +51,10 @@ def begin(
 ) -> bytes:
     """Starts on real runs, which go on beside the worker's own threads, and `collect`s."""
     wanted: list[Order] = pickle.loads(orders)
-    engine = experiment.engine
-    for pool in dict.fromkeys(order.cell.pool for order in wanted):
-        if why := engine.refusal(pool, experiment.profile):
-            raise InputError(
-                f"on the worker machine {platform.node()}, the {engine.name} engine refuses "
-                f"{pool.label}: {why}"
-            )
+    try:
+        refuse_unplayable(experiment, dict.fromkeys(order.cell for order in wanted))
+    except InputError as error:
+        raise InputError(f"on the worker machine {platform.node()}, {error}") from None
     width = min(runs_that_fit(experiment, wanted, cores), most or len(wanted))
     _shares[ticket] = _Share(ticket, experiment, wanted, width)
     return collect(ticket)

@@ -106,10 +106,7 @@ class SimulatedRound(Round):
     def __init__(
         self, roster: Roster, experiment: Experiment, orders: Sequence[Order], most: int | None
     ) -> None:
-        # The simulated machine must not depend on which worker happens to play a run.
-        cpus = experiment.profile.cpus or machine_cpus()
-        profile = experiment.profile.model_copy(update={"cpus": cpus})
-        super().__init__(roster, replace(experiment, profile=profile), orders, most)
+        super().__init__(roster, experiment, orders, most)
         self._order_s = duration_s(experiment, orders[:1], 1)
 
     def width(self, machine: Machine) -> int:

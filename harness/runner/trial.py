@@ -1,29 +1,61 @@
 """Plays whichever runs a verdict still needs, and judges them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from harness.analysis.judged import Judged
+from harness.analysis.long_run import judge_long_runs
 from harness.analysis.run import Cell, Run
-from harness.analysis.verdict import judge
-from harness.results.assemble import Judged
+from harness.analysis.saturation import unplayed_doubts
+from harness.analysis.verdict import clauses_at, judge
+from harness.engines.sim.engine import SimEngine
+from harness.errors import RunError
 from harness.runner.experiment import Dispatcher, Experiment, Order
+from harness.runner.local import LocalDispatcher
+from harness.runner.long_runs import MOST_LONG_RUNS, LongExperiment
 from harness.runner.progress import Progress
+from harness.spec.limits import MAX_CPUS
+from harness.spec.profile import Profile
+from harness.spec.setup import Setup
 from harness.spec.units import format_count
 
 MOST_ADDED_UP_TO = 20  # Repeats.
 _REPLAYS = 2
-_FEW_CELLS = 8  # Up to this many simulated cells are all played in detail from the start.
+_Runs = dict[tuple[Cell, int], Run]
 
 
 @dataclass
 class Trial:
+    """`detailed` is how many of a cell's repeats get what plots and causes need. Real runs all do,
+    and a long run does if more than one repeat does."""
+
     experiment: Experiment
     dispatcher: Dispatcher
     jobs: int | None = None
     progress: Progress = field(default_factory=Progress)
     on_run: Callable[[Run], None] = lambda run: None
-    _runs: dict[tuple[Cell, int], Run] = field(default_factory=dict, init=False)
+    _runs: _Runs = field(default_factory=dict, init=False)
+    _long_runs: _Runs = field(default_factory=dict, init=False)
+
+    @property
+    def profile(self) -> Profile:
+        return self.experiment.profile
+
+    @cached_property
+    def what_if(self) -> "Trial":
+        """The same tasks on the simulator, with nothing stored."""
+        engine = self.experiment.engine
+        if isinstance(engine, SimEngine):
+            return Trial(self.experiment, self.dispatcher, self.jobs)
+        return Trial(Experiment(self.profile, SimEngine(), self.experiment.seed), LocalDispatcher())
+
+    @cached_property
+    def _long(self) -> LongExperiment:
+        simulated = self.what_if.experiment
+        assert isinstance(simulated.engine, SimEngine)
+        return LongExperiment(simulated.profile, simulated.engine, simulated.seed)
 
     def remember(self, runs: Iterable[Run]) -> None:
         """Takes over the runs of this experiment from a resumed folder. Failed ones play again."""
@@ -36,27 +68,19 @@ class Trial:
         """Frees the runs of cells that a search has no more use for."""
         done = set(cells)
         self._runs = {key: run for key, run in self._runs.items() if key[0] not in done}
+        self._long_runs = {key: run for key, run in self._long_runs.items() if key[0] not in done}
 
-    def assess(
-        self, cells: Sequence[Cell], repeats: int, detail: bool | None = None
-    ) -> list[Judged]:
-        """The verdict on each cell's first `repeats` repeats.
-
-        `detail` asks for what plots and explanations need. Real runs always have it.
-        """
+    def screen(self, cells: Sequence[Cell], repeats: int, detailed: int = 0) -> list[Judged]:
+        """By each cell's first `repeats` repeats alone. This can rule out, but is no verdict."""
         real = self.experiment.engine.real
-        detail = real or (len(cells) <= _FEW_CELLS if detail is None else detail)
-        orders = [
-            Order(cell, repeat, detail)
+        wanted = (
+            Order(cell, repeat, real or repeat < detailed)
             for cell in dict.fromkeys(cells)
             for repeat in range(repeats)
-            if self._lacks(cell, repeat, detail)
-        ]
-        self._play(
-            f"{format_count(len(orders), 'run')} on {self.experiment.engine.name}",
-            orders,
-            self.jobs,
         )
+        orders = _lacking(self._runs, wanted)
+        what = f"{format_count(len(orders), 'run')} on {self.experiment.engine.name}"
+        self._play_repeats(what, orders, self.jobs)
         judged = [self._judge(cell, repeats) for cell in cells]
         for _ in range(_REPLAYS if real else 0):
             if not self._replay_noisy(judged, {(order.cell, order.repeat) for order in orders}):
@@ -64,25 +88,70 @@ class Trial:
             judged = [self._judge(cell, repeats) for cell in cells]
         return judged
 
-    def settle(self, cells: Sequence[Cell], repeats: int) -> list[Judged]:
+    def last(
+        self, screened: Sequence[Judged], detailed: int = 0, most_runs: int = MOST_LONG_RUNS
+    ) -> list[Judged]:
+        """Puts those that could still be backed through the long run."""
+        if not self.profile.long_run or self.profile.shutdown:
+            return list(screened)
+        hopeful = [each for each in screened if each.judgement.is_hopeful and len(each.runs) > 1]
+        unplayable = {each.cell for each in hopeful if not self._long.can_play(each.cell)}
+        found = {each.cell: self._unplayed(each) for each in hopeful if each.cell in unplayable}
+        counts = {each.cell: 1 for each in hopeful if each.cell not in unplayable}
+        by_cell = {each.cell: each for each in hopeful}
+        while counts:
+            self._play_long(counts, detail=detailed > 1)
+            for cell, count in list(counts.items()):
+                runs = [self._long_runs[cell, number] for number in range(count)]
+                long_run = judge_long_runs(self.profile, clauses_at(self.profile, cell.load), runs)
+                found[cell] = by_cell[cell].after(long_run, runs)
+                counts[cell] = min(self._long.wanted(cell, runs, long_run), most_runs)
+                if counts[cell] <= count:
+                    del counts[cell]
+        return [found.get(each.cell, each) for each in screened]
+
+    def assess(self, cells: Sequence[Cell], repeats: int, detailed: int = 0) -> list[Judged]:
+        """The verdict on each cell, from its first `repeats` repeats and its long run."""
+        judged = self.last(self.screen(cells, repeats, detailed), detailed)
+        return self._unless_cpus_would_cure(judged, repeats)
+
+    def settle(self, cells: Sequence[Cell], repeats: int, detailed: int = 0) -> list[Judged]:
         """Like `assess`, but doubles the repeats, up to a cap, where only chance is in the way."""
-        judged = dict(zip(cells, self.assess(cells, repeats), strict=True))
+        judged = dict(zip(cells, self.assess(cells, repeats, detailed), strict=True))
         while repeats < MOST_ADDED_UP_TO:
             unsettled = [cell for cell in cells if judged[cell].judgement.wants_repeats]
             if not unsettled:
                 break
             repeats = min(2 * repeats, MOST_ADDED_UP_TO)
             self.progress.note(f"Not settled yet: going on to {repeats} repeats.")
-            judged.update(zip(unsettled, self.assess(unsettled, repeats), strict=True))
+            judged.update(zip(unsettled, self.assess(unsettled, repeats, detailed), strict=True))
         return [judged[cell] for cell in cells]
-
-    def _lacks(self, cell: Cell, repeat: int, detail: bool) -> bool:
-        run = self._runs.get((cell, repeat))
-        return run is None or (detail and run.story is None and run.error is None)
 
     def _judge(self, cell: Cell, repeats: int) -> Judged:
         runs = [self._runs[cell, repeat] for repeat in range(repeats)]
-        return Judged(runs, judge(self.experiment.profile.slo, runs))
+        return Judged(runs, judge(self.profile, runs))
+
+    def _unplayed(self, judged: Judged) -> Judged:
+        doubts = unplayed_doubts(self.experiment.script(judged.cell, 0), judged.runs)
+        return replace(judged, judgement=judged.judgement.adding(findings=doubts))
+
+    def _unless_cpus_would_cure(self, judged: list[Judged], repeats: int) -> list[Judged]:
+        """A profile that does not say how many cores there are is not refuted for lack of them."""
+        if not self.profile.uses_cpu:
+            return judged
+        roomy = {
+            each.cell: Cell(_with_every_core(each), each.cell.load)
+            for each in judged
+            if each.judgement.verdict == "refuted" and each.cell.setup.pools
+            if each.cell.setup.cpus is None
+        }
+        tried = self.what_if.assess(list(roomy.values()), max(repeats, 2)) if roomy else []
+        self.what_if.forget(roomy.values())
+        cured = {cell for cell, each in zip(roomy, tried, strict=True) if each.judgement.is_hopeful}
+        return [
+            replace(each, judgement=each.judgement.for_want_of_cpus()) if each.cell in cured else each
+            for each in judged
+        ]
 
     def _replay_noisy(self, judged: Sequence[Judged], fresh: set[tuple[Cell, int]]) -> bool:
         noisy = [
@@ -94,23 +163,62 @@ class Trial:
         if noisy:
             width = max(1, min(run.neighbours + 1 for run in noisy) // 3)
             what = f"{format_count(len(noisy), 'run')} again, with fewer neighbours, after lag"
-            self._play(what, [Order(run.cell, run.repeat, True) for run in noisy], width)
+            self._play_repeats(what, [Order(run.cell, run.repeat, True) for run in noisy], width)
         return bool(noisy)
 
-    def _play(self, what: str, orders: list[Order], most: int | None) -> None:
+    def _play_repeats(self, what: str, orders: list[Order], most: int | None) -> None:
+        with closing(self._play(self.experiment, self.dispatcher, what, orders, most)) as runs:
+            for run in runs:
+                self._runs[run.cell, run.repeat] = run
+                self.on_run(run)
+
+    def _play_long(self, counts: dict[Cell, int], *, detail: bool) -> None:
+        wanted = (Order(cell, number, detail) for cell in counts for number in range(counts[cell]))
+        orders, simulated = _lacking(self._long_runs, wanted), self.what_if
+        what = f"{format_count(len(orders), 'long run')} on sim"
+        with closing(self._play(self._long, simulated.dispatcher, what, orders, simulated.jobs)) as runs:
+            for run in runs:
+                if run.error:
+                    raise RunError(f"a long run failed: {run.error}")
+                self._long_runs[run.cell, run.repeat] = run
+
+    def _play(
+        self,
+        experiment: Experiment,
+        dispatcher: Dispatcher,
+        what: str,
+        orders: list[Order],
+        most: int | None,
+    ) -> Generator[Run, None, None]:
         if not orders:
             return
-        orders.sort(key=lambda order: (-order.cell.load, order.repeat))  # Shares schedules.
-        estimate_s = self.dispatcher.estimate_s(self.experiment, orders, most)
-        self.progress.begin(what, len(orders), estimate_s)
+        # Loads go in the order given, and the runs of one script go together.
+        loads = {load: at for at, load in enumerate(dict.fromkeys(each.cell.load for each in orders))}
+        orders.sort(key=lambda each: (loads[each.cell.load], each.cell.setup.replicas, each.repeat))
+        self.progress.begin(what, len(orders), dispatcher.estimate_s(experiment, orders, most))
         try:
-            with closing(self.dispatcher.play(self.experiment, orders, most)) as runs:
+            with closing(dispatcher.play(experiment, orders, most)) as runs:
                 for run in runs:
-                    self._runs[run.cell, run.repeat] = run
-                    self.on_run(run)
+                    yield run
                     self.progress.advance()
         finally:
             self.progress.end()
+
+
+def _lacking(played: _Runs, wanted: Iterable[Order]) -> list[Order]:
+    return [
+        order
+        for order in wanted
+        if (run := played.get((order.cell, order.repeat))) is None
+        or (order.detail and run.series is None and run.error is None)
+    ]
+
+
+def _with_every_core(judged: Judged) -> Setup:
+    """With a core for each thread, the executors that the simulator lacks are like plain pools."""
+    setup = judged.cell.setup
+    plain = {name: replace(pool, executor="thread-pool") for name, pool in setup.pools}
+    return replace(setup.with_pools(plain), cpus=MAX_CPUS)
 
 
 def _suspects(judged: Judged) -> list[Run]:

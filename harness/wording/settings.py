@@ -1,5 +1,6 @@
 """Points out settings of a pool that have no effect."""
 
+import math
 from collections.abc import Iterator
 
 from harness.spec.pool import PoolSpec
@@ -8,11 +9,10 @@ from harness.spec.pool import PoolSpec
 def idle_settings(pool: PoolSpec) -> Iterator[str]:
     if pool.executor != "thread-pool":
         return
-    stays_at = max(pool.core, 1)
-    if pool.queue is None and pool.growth == "queue-first" and pool.max != stays_at:
+    if pool.most_threads < (pool.max or math.inf):
         yield (
             f"max has no effect: an unbounded queue never fills, so the pool stays at "
-            f"{stays_at}. Give the queue a size to let it grow."
+            f"{pool.most_threads:,.0f}. Give the queue a size to let it grow."
         )
     if pool.policy != "abort" and None in (pool.queue, pool.max):
         part = "queue" if pool.queue is None else "max"

@@ -1,0 +1,1 @@
+"""Searches in simulation: for fixes, for the smallest setup, and for the loads that hold."""
