@@ -44,7 +44,7 @@ def kinds_of(span: Span, keys: Keys) -> NDArray[np.int16]:
 
 def _of_span(span: Span, index: int, key: Keys) -> Iterator[Arrivals]:
     stage = span.stage
-    # Picking from Poisson arrivals at random leaves Poisson arrivals, so none need be drawn in vain.
+    # Picking from Poisson arrivals at random leaves Poisson arrivals, so none is drawn in vain.
     is_poisson = stage.rate is not None and stage.pattern == "poisson" and not span.trace
     expected = stage_tasks(stage) * (span.part if is_poisson else 1)
     first = 0
@@ -115,10 +115,12 @@ def _merged(streams: list[Iterator[Arrivals]]) -> Iterator[Arrivals]:
     """Tasks that are due together go in the order of their streams."""
     heads = {stream: piece for stream in streams if (piece := next(stream, None)) is not None}
     while len(heads) > 1:
-        horizon_s = min(piece["due_s"][-1] for piece in heads.values())
-        ready = []
+        # The stream whose piece ends first may have more that is due then. Later ones wait for it.
+        shortest = min(heads, key=lambda stream: heads[stream]["due_s"][-1])
+        horizon_s, ready, is_later = heads[shortest]["due_s"][-1], [], False
         for stream, piece in list(heads.items()):
-            cut = np.searchsorted(piece["due_s"], horizon_s, "right")
+            cut = np.searchsorted(piece["due_s"], horizon_s, "left" if is_later else "right")
+            is_later |= stream == shortest
             ready.append(piece[:cut])
             if (rest := piece[cut:] if cut < len(piece) else next(stream, None)) is None:
                 del heads[stream]

@@ -23,8 +23,8 @@ from harness.workload.script import Script
 from harness.workload.spans import Phase
 
 RUN, JOB = record_type(state.Run), record_type(state.Job)
-_CLEARED_BYTES = (RUN.fields or {})["event_s"][1]
-_FEWEST_SLOTS = 1024
+_CLEARED_BYTES = dict(RUN.fields or {})["event_s"][1]
+FEWEST_SLOTS = 1024
 
 
 class Warmth(NamedTuple):
@@ -41,8 +41,9 @@ def cold(pool: PoolSpec, caps: Caps) -> Warmth:
 def warmth_of(run: Any, index: int) -> Warmth:
     pool = run["pools"][index]
     places = (pool["longest_idle"] + np.arange(pool["idle"])) & pool["idle_mask"]
-    since_s = run["idle_since_s"][pool["idle_base"] + places]
-    return Warmth(since_s - run["now_s"], pool["surplus_since_s"] - run["now_s"])
+    since_s = run["idle_since_s"][pool["idle_base"] + places] - run["now_s"]
+    cut_short = np.zeros(pool["threads"] - pool["idle"])
+    return Warmth(np.append(since_s, cut_short), pool["surplus_since_s"] - run["now_s"])
 
 
 def arm(
@@ -127,7 +128,7 @@ def first_jobs(run: Any, script: Script) -> NDArray[Any]:
     """The slots, with a loop in each of the first. Being in order, those already form a heap."""
     due_s, spans, users = script.loops
     count = len(due_s)
-    jobs = np.zeros(2 * count + _FEWEST_SLOTS + SPARE, JOB)
+    jobs = np.zeros(2 * count + FEWEST_SLOTS + SPARE, JOB)
     run["slots"], run["slots_used"] = len(jobs), count
     if count:
         loops = jobs[:count]

@@ -92,8 +92,8 @@ def close(run: Run, jobs: Jobs, slot: int) -> None:
     is_attempt = job.role == Role.ATTEMPT.value
     if is_attempt and run.timeout_s < math.inf:
         _stop_watching(run, jobs, job)
-        # An attempt that waited for a caller may have timed out before it was submitted.
-        over_s = min(over_s, job.due_s + run.timeout_s)
+        if job.due_s + run.timeout_s < over_s:  # It timed out while it waited for a caller.
+            outcome, over_s = Outcome.TIMED_OUT.value, job.due_s + run.timeout_s
     if is_attempt and outcome != Outcome.COMPLETED.value and job.attempt + 1 < run.attempts:
         _retry(run, jobs, job, outcome, over_s)
     else:

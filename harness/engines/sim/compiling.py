@@ -19,7 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Flag = Annotated[int, "u1"]
 Short = Annotated[int, "i2"]
 Index = Annotated[int, "i4"]
-Key = Annotated[int, "u8"]
+Key = Annotated[Any, "u8"]
 Single = Annotated[float, "f4"]
 
 
@@ -41,7 +41,7 @@ for _draw in (draws.key_for, draws.chance, draws.duration_s):
 def uncounted(rows: Any) -> Any:
     """The same array with no count of references, which would take longer than the simulation."""
     address = rows.ctypes
-    return numba.carray(address, len(rows), rows.dtype)
+    return numba.carray(address, len(rows), rows.dtype)  # type: ignore[attr-defined]
 
 
 @cache

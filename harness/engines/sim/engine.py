@@ -26,6 +26,7 @@ from harness.spec.setup import Setup
 from harness.workload.arrivals import ARRIVAL
 from harness.workload.script import Script
 
+_CAPS = Caps(MAX_THREAD_CAP, 2**62)  # It takes no threads or payloads of this machine.
 _NO_ARRIVALS = np.zeros(0, ARRIVAL)
 # A `Run` is large and mostly untouched. Reusing one spares the page faults of the rest.
 _spare_rooms: queue.LifoQueue[NDArray[Any]] = queue.LifoQueue()
@@ -33,7 +34,7 @@ _spare_rooms: queue.LifoQueue[NDArray[Any]] = queue.LifoQueue()
 
 @dataclass(frozen=True)
 class SimEngine(Engine):
-    caps: Caps = Caps(MAX_THREAD_CAP, 2**62)  # It takes no threads or payloads of this machine.
+    caps: Caps = _CAPS
     costs: Costs = PLATFORM_THREADS
 
     name: ClassVar[str] = "sim"
@@ -112,7 +113,8 @@ def _play_through(run: Any, script: Script, watch: Watch) -> Totals:
             break
         if watch.cancelled.is_set():
             raise RunError("the run was cancelled.")
-    for tasks in unsettled_tasks(run, jobs, chain([arrivals[run["next_arrival"] :]], pieces)):
+    unplayed = chain([arrivals[run["next_arrival"] :]], pieces)
+    for tasks in unsettled_tasks(run, jobs, script.spans, unplayed):
         if len(tasks):
             watch.on_tasks(tasks)
     return totals_of(run, jobs)

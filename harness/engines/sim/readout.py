@@ -1,7 +1,7 @@
 """Reads `Tasks` and `Totals` out of a `Run`."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -21,7 +21,9 @@ from harness.engines.tasks import (
     Totals,
     left_over,
 )
-from harness.workload.arrivals import Arrivals
+from harness.workload.arrivals import ARRIVAL, Arrivals, kinds_of
+from harness.workload.draws import key_for
+from harness.workload.spans import Span
 
 _COLUMNS = ("due_s", "latency_ms", "wait_ms", "outcome", "kind", "span", "turn")
 _POOL_FIELDS = [each.name for each in fields(PoolTotals)]
@@ -45,7 +47,9 @@ def settled_tasks(run: Any) -> Tasks:
     )
 
 
-def unsettled_tasks(run: Any, jobs: NDArray[Any], unplayed: Iterable[Arrivals]) -> Iterator[Tasks]:
+def unsettled_tasks(
+    run: Any, jobs: NDArray[Any], spans: Sequence[Span], unplayed: Iterable[Arrivals]
+) -> Iterator[Tasks]:
     """Those that were in flight when the run stopped, and those whose turn never came."""
     stop = Stop(run["stop"])
     if stop in (Stop.DONE, Stop.THREAD_CAP, Stop.MEMORY_CAP):
@@ -59,12 +63,29 @@ def unsettled_tasks(run: Any, jobs: NDArray[Any], unplayed: Iterable[Arrivals]) 
     known = np.isin(held["state"], (State.DUE, State.ENDED))
     labels = (used[name][counted] for name in ("task_due_s", "kind", "span", "turn"))
     yield _lost(run, np.where(known, held["outcome"], outcome), *labels)
+    for piece in _unsent_turns(used[used["role"] == Role.LOOP], spans):
+        yield _never_submitted(run, piece)
     for piece in unplayed:
-        pools = run["routines"]["pool"][piece["kind"]]
-        outcome = _left_over(run, piece["due_s"], False, pools, run["timeout_s"])
-        yield _lost(run, outcome, *(piece[name] for name in ("due_s", "kind", "span", "turn")))
-        if not outcome.all():
+        yield (tasks := _never_submitted(run, piece))
+        if len(tasks) < len(piece):  # The later ones would not count either.
             return
+
+
+def _unsent_turns(loops: NDArray[Any], spans: Sequence[Span]) -> Iterator[Arrivals]:
+    """The tasks of each loop's present turn that no caller has taken up."""
+    for index in np.unique(loops["span"]):
+        span, own = spans[index], loops[loops["span"] == index]
+        loop, number = np.nonzero(np.arange(span.stage.batch or 1) >= own["op"][:, None])
+        piece = np.zeros(len(loop), ARRIVAL)
+        piece["due_s"], piece["turn"], piece["span"] = own["due_s"][loop], own["turn"][loop], index
+        piece["kind"] = kinds_of(span, key_for(own["key"][loop], number))
+        yield piece
+
+
+def _never_submitted(run: Any, piece: Arrivals) -> Tasks:
+    pools = run["routines"]["pool"][piece["kind"]]
+    outcome = _left_over(run, piece["due_s"], False, pools, run["timeout_s"])
+    return _lost(run, outcome, *(piece[name] for name in ("due_s", "kind", "span", "turn")))
 
 
 def _left_over(run: Any, due_s: Any, submitted: bool, pools: Any, timeout_s: Any) -> Any:

@@ -259,7 +259,7 @@ class Run:
     spent_ms: Annotated[list[Single], PIECE * MOST_PARTS]
     gauges: Annotated[list[float], MOST_SAMPLES * (RUN_GAUGES + POOL_GAUGES * limits.MAX_POOLS)]
     idle_since_s: Annotated[list[float], IDLE_ROOM * limits.MAX_POOLS]
-    tables: Annotated[list[float], TABLE_SIZE * limits.MAX_DISTRIBUTIONS]
+    tables: Annotated[list[float], TABLE_SIZE * (limits.MAX_DISTRIBUTIONS + 1)]  # And a backoff.
 
 
 Jobs = list[Job]

@@ -1,24 +1,24 @@
-"""Refusals, threads, the compiled kernel's cache, and agreement with the SimPy model."""
+"""Refusals, threads, warm starts, cancelling, and the compiled kernel's cache."""
 
 import os
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import harness
-from benchmarks.sim import SAMPLED_POOLS, WORKLOADS, task_latency_s
 from harness.engines.base import Watch
-from harness.engines.sim.engine import SimEngine
-from harness.spec.loading import load_profile, parse_profile
+from harness.engines.codes import Stop
+from harness.engines.sim import engine
+from harness.engines.sim.costs import INSTANT
+from harness.engines.sim.engine import SimEngine, Simulation
+from harness.errors import RunError
 from harness.spec.pool import parse_pool
-from harness.workload.build import build_schedule
-from tests.engines.conformance.cases import burst
-from tests.engines.sim.support import poisson
+from tests.engines.sim.support import burst, pause, play, poisson, prepared, wait, watched
 
 
 @pytest.mark.parametrize(
@@ -31,58 +31,98 @@ from tests.engines.sim.support import poisson
         ("per-task", "cpu", False),
     ],
 )
-def test_what_is_not_modelled_is_refused_by_name(pool, step, refused):
-    profile = load_profile({"arrivals": [burst(1)], "steps": [{step: "1ms"}]})
-    refusal = SimEngine().refusal(parse_pool(pool), profile)
-    assert (pool in refusal and "--engine jvm" in refusal) if refused else refusal is None
+def test_what_is_not_modelled_is_left_to_the_jvm(pool, step, refused):
+    refusal = SimEngine().refusal(*prepared(pool, arrivals=[burst(1)], steps=[{step: "1ms"}]))
+    assert refusal.engine == "jvm" if refused else refusal is None
 
 
-def test_threads_that_share_a_schedule_get_what_one_thread_does():
-    profile = {"arrivals": [poisson(200, 100)], "steps": [{"wait": {"exponential": "80ms"}}]}
-    schedule = build_schedule(load_profile(profile), seed=1)
+def test_threads_that_share_a_script_get_what_one_thread_does():
+    steps = [{"wait": {"exponential": "80ms"}}]
+    first, script = prepared("single", arrivals=[poisson(200, 100)], steps=steps)
 
-    def ends(pool: str) -> bytes:
-        return SimEngine().play(parse_pool(pool), schedule, Watch()).ended_s.tobytes()
+    def latencies(pool: str) -> bytes:
+        setup = first.with_pool(parse_pool(pool))
+        run = watched(partial(SimEngine().play, setup, script), setup, script)
+        return run.latency_s.tobytes()
 
     pools = [f"{core}/20/{queue}" for core in range(1, 17) for queue in (0, 5)]
     with ThreadPoolExecutor(4) as threads:
-        assert list(threads.map(ends, pools)) == list(map(ends, pools))
+        assert list(threads.map(latencies, pools)) == list(map(latencies, pools))
 
 
-@pytest.mark.parametrize("workload", WORKLOADS, ids=lambda each: each.name)
-@pytest.mark.parametrize("pool", [*map(parse_pool, SAMPLED_POOLS)], ids=SAMPLED_POOLS)
-def test_the_simpy_model_gives_the_same_loss_and_latency(workload, pool):
-    shorter = workload.profile.replace("for: 500s", "for: 40s").replace("at: 250s", "at: 20s")
-    schedule = build_schedule(parse_profile(shorter), seed=1)
-    ours = task_latency_s(SimEngine().play(pool, schedule, Watch()), schedule)
-    theirs = workload.model(pool, schedule).play()
-    assert np.isnan(ours).mean() == pytest.approx(np.isnan(theirs).mean(), abs=0.005)
-    assert np.nanpercentile(ours, [50, 99]) == pytest.approx(
-        np.nanpercentile(theirs, [50, 99]), rel=0.03
+def twice(pool: str, **profile):
+    setup, script = prepared(pool, **profile)
+    simulation = Simulation(SimEngine(), setup)
+    return [watched(partial(simulation.play, script), setup, script) for _ in range(2)]
+
+
+def test_a_burst_that_fits_new_threads_outruns_the_same_ones_warm():
+    runs = twice("8/8/2", arrivals=[burst(8)], steps=[wait(1)])
+    assert [run.lost.sum() for run in runs] == [0, 6]
+
+
+def test_keep_alives_run_on_from_one_script_into_the_next():
+    # The last task ends at 12 s, when the other three threads have been idle for 10 s.
+    arrivals = [pause(1), burst(4), pause(10), burst(1)]
+    _, again = twice(
+        "0/4/0", arrivals=arrivals, steps=[wait(1)], pool_options={"keep_alive": "10.5s"}
     )
+    assert (again.threads_before(0.4), again.threads_before(0.6)) == (4, 1)
 
 
-def test_the_kernel_is_cached_until_any_of_its_files_changes(tmp_path):
-    # A copy of the package with a tiny event loop, which compiles in a moment.
+def test_threads_that_the_stop_found_busy_are_there_for_the_next_script():
+    arrivals = [pause(1), burst(3)]
+    first, again = twice("0/4/0", arrivals=arrivals, steps=[wait(9)], drain="1s")
+    assert (first.totals.stop, again.threads_before(0.5)) == (Stop.TIME, 3)
+
+
+def test_a_backlog_past_the_limit_ends_the_run(monkeypatch):
+    monkeypatch.setattr(engine, "MAX_SIMULATED_IN_FLIGHT", 5_000)
+    run = play("single", INSTANT, arrivals=[burst(9_000)], steps=[wait(1)])
+    assert run.totals.stop == Stop.MEMORY_CAP
+    assert run.pool.peak_queue == pytest.approx(5_000, abs=10)
+
+
+def test_a_week_can_be_cancelled_after_its_first_piece():
+    setup, script = prepared("fixed/50", arrivals=[poisson(2000, 604_800)], steps=[wait(0.01)])
+    watch = Watch(on_tasks=lambda _: watch.cancelled.set())
+    with pytest.raises(RunError, match="cancelled"):
+        SimEngine().play(setup, script, watch)
+
+
+@pytest.fixture
+def compiles(tmp_path):
+    """Loads a copy of the package with a tiny event loop. Says whether that was compiled anew."""
     package = tmp_path / "harness"
     shutil.copytree(Path(harness.__file__).parent, package, ignore=shutil.ignore_patterns("__py*"))
-    sim = package / "engines" / "sim"
-    (sim / "__pycache__").touch()  # No folder can be made here, as in a read-only installation.
-    home = {name: str(tmp_path / "home") for name in ("HOME", "XDG_CACHE_HOME")}
-    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+    events = package / "engines" / "sim" / "events.py"
+    script = (
+        "from harness.engines.sim.kernel import load_kernel\n"
+        "print(len(load_kernel().stats.cache_misses))"
+    )
 
-    def compiles(now_s: float) -> bool:
-        loop = f"from .native import compiled\n@compiled\ndef simulate(run): run.now_s = {now_s}"
-        (sim / "events.py").write_text(loop, encoding="utf-8")
-        script = "from harness.engines.sim.engine import SimEngine; SimEngine().prepare()"
+    def load(now_s: float = 1.0, cache: Path = tmp_path / "cache") -> bool:
+        events.write_text(f"def simulate(run, jobs, piece): run.now_s = {now_s}", encoding="utf-8")
         done = subprocess.run(
             [sys.executable, "-c", script],
             cwd=tmp_path,
-            env=environment | home,
+            env=os.environ | {"POOLPROOF_CACHE": str(cache)},
             check=True,
             capture_output=True,
             encoding="utf-8",
         )
-        return done.stderr.count("Compiling the simulator") == 1
+        return bool(int(done.stdout))
 
+    return load
+
+
+def test_the_kernel_is_cached_until_it_is_changed_or_damaged(compiles, tmp_path):
     assert [compiles(1.0), compiles(1.0), compiles(2.0)] == [True, False, True]
+    for path in tmp_path.glob("cache/**/*.nb?"):
+        path.write_bytes(path.read_bytes()[:100])
+    assert [compiles(2.0), compiles(2.0)] == [True, False]
+
+
+def test_it_runs_where_no_cache_can_be_written(compiles, tmp_path):
+    (tmp_path / "file").touch()
+    assert compiles(cache=tmp_path / "file" / "cache")

@@ -5,9 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from harness.engines.codes import Outcome
-from tests.engines.conformance.cases import even, wait
-from tests.engines.sim.support import play, poisson
+from tests.engines.sim.support import even, play, poisson, spawn, wait
 
 TASKS, LONGEST_S = 1_000_000, 600_000
 EXPONENTIAL_1S = {"exponential": "1s"}
@@ -36,7 +34,7 @@ def erlang_c(erlangs: float, servers: int) -> float:
     return blocked / (1 - erlangs / servers * (1 - blocked))
 
 
-def play_load(pool: str, erlangs: float, step, **profile):
+def play_load(pool: str | None, erlangs: float, step, **profile):
     arrivals = [poisson(erlangs, min(TASKS / erlangs, LONGEST_S))]
     return play(pool, arrivals=arrivals, steps=[step], **profile)
 
@@ -45,19 +43,19 @@ def play_load(pool: str, erlangs: float, step, **profile):
 @pytest.mark.parametrize(("erlangs", "threads"), [(1, 1), (5, 10), (20, 22), (30, 15), (200, 200)])
 def test_hand_off_loses_what_erlang_b_says(erlangs, threads, time):
     run = play_load(f"0/{threads}/0", erlangs, {"wait": time})
-    assert_mean(run.rejected, erlang_b(erlangs, threads))
+    assert_mean(run.lost, erlang_b(erlangs, threads))
 
 
 def test_ten_threads_lose_two_percent_of_poisson_arrivals_and_no_even_ones():
     steps = [wait(0.25)]
-    assert_mean(play("10/10/0", arrivals=[poisson(20, 20_000)], steps=steps).rejected, 0.01838)
-    assert not play("10/10/0", arrivals=[even(20, 600)], steps=steps).rejected.any()
+    assert_mean(play("10/10/0", arrivals=[poisson(20, 20_000)], steps=steps).lost, 0.01838)
+    assert not play("10/10/0", arrivals=[even(20, 600)], steps=steps).lost.any()
 
 
 @pytest.mark.parametrize(("erlangs", "threads"), [(0.7, 1), (3, 4), (8, 10), (56, 64)])
 def test_unbounded_queue_waits_as_erlang_c_says(erlangs, threads):
     run = play_load(f"fixed/{threads}", erlangs, {"wait": EXPONENTIAL_1S})
-    waited_s = run.started_s - run.due_s
+    waited_s = run.wait_s
     assert_mean(waited_s > 0.003, erlang_c(erlangs, threads))
     assert_mean(waited_s[waited_s > 0.003], 1 / (threads - erlangs))
 
@@ -69,9 +67,9 @@ def test_unbounded_queue_waits_as_erlang_c_says(erlangs, threads):
 def test_bounded_queue_loses_and_holds_what_mmck_says(erlangs, threads, queue, policy):
     run = play_load(f"{threads}/{threads}/{queue}:{policy}", erlangs, {"wait": EXPONENTIAL_1S})
     chances = state_chances(erlangs, threads, threads + queue)
-    assert_mean(run.outcome != Outcome.COMPLETED, chances[-1])
+    assert_mean(run.lost, chances[-1])
     # By Little's law, over all tasks, with the time that evicted ones spent in the queue.
-    assert_mean(erlangs * (run.ended_s - run.due_s), chances @ np.arange(len(chances)))
+    assert_mean(erlangs * run.latency_s, chances @ np.arange(len(chances)))
 
 
 @pytest.mark.parametrize("time", ["1s", EXPONENTIAL_1S])
@@ -79,11 +77,33 @@ def test_bounded_queue_loses_and_holds_what_mmck_says(erlangs, threads, queue, p
 def test_cpu_steps_slow_down_as_processor_sharing_says(erlangs, cpus, time):
     # The mean is that of M/M/c whatever the distribution, which first come first served is not.
     run = play_load("cached", erlangs, {"cpu": time}, cpus=cpus, drain="1h")
-    assert_mean(run.ran_s, 1 + erlang_c(erlangs, cpus) / (cpus - erlangs))
+    assert_mean(run.latency_s, 1 + erlang_c(erlangs, cpus) / (cpus - erlangs))
 
 
 def test_a_resource_queues_as_erlang_c_says():
     run = play_load("cached", 3, {"wait": EXPONENTIAL_1S, "uses": "db"}, resources={"db": 4})
-    waited_s = run.ran_s - run.schedule.service_s
+    waited_s = run.latency_s - run.wait_s - run.schedule.service_s
     assert_mean(waited_s, erlang_c(3, 4))
-    assert run.resource_wait_s[0] == pytest.approx(waited_s.sum(), rel=0.001)
+    assert run.totals.resources[0].waited_s == pytest.approx(waited_s.sum(), rel=0.001)
+
+
+def test_a_second_pool_queues_as_erlang_c_says():
+    step = spawn(1, {"wait": EXPONENTIAL_1S}, pool="calls")
+    run = play_load(None, 3, step, pools={"web": "cached", "calls": "fixed/4"})
+    assert_mean(run.latency_s, 1 + erlang_c(3, 4))
+
+
+def test_a_replica_loses_what_erlang_b_says_of_its_share():
+    run = play_load("0/10/0", 24, {"wait": "1s"}, replicas={"count": 4, "down": 1})
+    assert_mean(run.lost, erlang_b(8, 10))
+
+
+@pytest.mark.parametrize(("users", "threads"), [(5, 1), (40, 8)])
+def test_looping_users_wait_as_the_machine_repairman_model_says(users, threads):
+    think_s = 5
+    ratios = [(users - n + 1) / think_s / min(n, threads) for n in range(1, users + 1)]
+    weights, present = np.cumprod([1.0, *ratios]), np.arange(users + 1)
+    per_s = weights @ np.minimum(present, threads) / weights.sum()
+    arrivals = [{"users": users, "think": {"exponential": f"{think_s}s"}, "for": "100000s"}]
+    run = play(f"fixed/{threads}", arrivals=arrivals, steps=[{"wait": EXPONENTIAL_1S}])
+    assert_mean(run.latency_s, users / per_s - think_s)
