@@ -1,6 +1,7 @@
 """The pool's public face: submission, rejection, shutdown and monitoring."""
 
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable
@@ -17,6 +18,13 @@ Policy = Literal["abort", "caller-runs", "discard", "discard-oldest"]
 RejectionHandler = Callable[[Task, "BoundedExecutor"], object]
 P = ParamSpec("P")
 T = TypeVar("T")
+NEEDS_GIL = "the pool counts without locks, so it needs the GIL. Set PYTHON_GIL=1."
+
+
+def has_gil() -> bool:
+    """A free-threaded Python may not."""
+    enabled: bool = getattr(sys, "_is_gil_enabled", lambda: True)()
+    return enabled
 
 
 class Rejected(RuntimeError):
@@ -45,6 +53,8 @@ class BoundedExecutor(Executor):
         on_reject: Callable[[Task], object] | None = None,
         on_discard: Callable[[Task], object] | None = None,
     ) -> None:
+        if not has_gil():
+            raise RuntimeError(NEEDS_GIL)
         max_size = UNBOUNDED if max_size is None else max_size
         limits = Limits(core_size, max_size, keep_alive, core_timeout)
         capacity = UNBOUNDED if queue_capacity is None else queue_capacity
