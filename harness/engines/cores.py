@@ -12,7 +12,6 @@ import psutil
 from harness.engines.base import Refusal
 from harness.machine import machine_cpus
 from harness.spec.setup import Setup
-from harness.workload.script import Script
 
 _runs_on: Counter[int] = Counter()
 _choosing = threading.Lock()
@@ -22,18 +21,18 @@ def can_pin() -> bool:
     return hasattr(psutil.Process, "cpu_affinity")
 
 
-def cores_refusal(setup: Setup, script: Script) -> Refusal | None:
-    """Why this machine cannot stand in for the cores that `cpu` steps share, if it cannot."""
+def cores_refusal(setup: Setup) -> Refusal | None:
+    """Why this machine cannot stand in for the cores that tasks share, if it cannot."""
     wanted, cores = setup.cores, machine_cpus()
-    if not script.profile.uses_cpu or wanted == cores:
+    if wanted == cores:
         return None
     if wanted % 1:
-        return Refusal(f"it cannot give `cpu` steps a part of a core (`cpus: {wanted:g}`)", "sim")
+        return Refusal(f"it cannot give tasks a part of a core (`cpus: {wanted:g}`)", "sim")
     if wanted > cores:
         return Refusal(f"it cannot play `cpus: {wanted:g}` on this machine of {cores}", "sim")
     if can_pin():
         return None
-    problem = f"this system cannot keep `cpu` steps to {wanted:g} of its {cores} cores"
+    problem = f"this system cannot keep tasks to {wanted:g} of its {cores} cores"
     return Refusal(problem, "sim", f"To use them all, write `cpus: {cores}`.")
 
 

@@ -40,6 +40,8 @@ class Launch:
     command: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)
     cores: int | None = None  # How many to keep it to, unless `cpu` steps decide that.
+    frames: Mapping[str, Any] = field(default_factory=dict)  # Further ones for its first message.
+    start_up_s: float = 0.0  # Beyond the usual.
 
 
 @dataclass(frozen=True)
@@ -81,13 +83,13 @@ def start_driver(
         Child(
             launch.command,
             watch,
-            time_limit_s=schedule.stop_s + _GRACE_S + schedule.jobs * 1e-5,
+            time_limit_s=schedule.stop_s + _GRACE_S + launch.start_up_s + schedule.jobs * 1e-5,
             memory_limit_bytes=2 * ceiling_bytes + own_bytes,
             env=launch.env,
         ) as child,
     ):
         pin(child.process, cores)
-        child.send(job_frames(pools, schedule, caps))
+        child.send([*job_frames(pools, schedule, caps), *launch.frames.items()])
         ready = child.receive()
         pin(child.process, cores)  # Again, for a thread that was being started the first time.
         yield Driver(child, ready, cores)

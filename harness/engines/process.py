@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -20,6 +22,7 @@ from harness.spec.units import format_duration, format_size
 
 IMPORT_ROOT = str(Path(__file__).parents[2])  # From where a child can import this very `harness`.
 _POLL_S = 0.25
+_EXIT_S = 5.0  # From closing its output.
 _STDERR_TAIL_BYTES = 600
 
 
@@ -91,7 +94,8 @@ class Child:
 
     def _guard(self) -> None:
         deadline = time.monotonic() + self._time_limit_s
-        while not self._closed.is_set() and self._why_killed is None:
+        # A process that it forked can keep the pipe open after its own end.
+        while not (self._closed.is_set() or self._why_killed or self._has_ended()):
             if self._watch.cancelled.wait(_POLL_S):
                 self._why_killed = "it was cancelled"
             elif time.monotonic() > deadline:
@@ -110,10 +114,24 @@ class Child:
         return 0
 
     def _kill(self) -> None:
+        """With whatever it started, as a user's task may."""
+        with contextlib.suppress(psutil.Error, OSError):
+            if sys.platform == "win32":
+                for each in (*self.process.children(recursive=True), self.process):
+                    each.kill()
+            elif self.process.returncode is None:  # Until it is reaped, its id is not reused.
+                os.killpg(self.process.pid, signal.SIGKILL)
+
+    def _has_ended(self) -> bool:
         with contextlib.suppress(psutil.Error):
-            self.process.kill()
+            return self.process.status() == psutil.STATUS_ZOMBIE
+        return True
 
     def _failure(self) -> RunError:
+        deadline = time.monotonic() + _EXIT_S
+        while not self._has_ended() and time.monotonic() < deadline:
+            time.sleep(0.001)
+        self._kill()
         code = self.process.wait() or 0
         if self._why_killed:
             return RunError(f"the run's process gave no result: {self._why_killed}.")

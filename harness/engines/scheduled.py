@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from harness.engines.base import Engine, Refusal, Watch
+from harness.engines.cores import cores_refusal
 from harness.engines.fold.run import fold
 from harness.engines.records import Records
 from harness.engines.tasks import Totals
@@ -23,6 +24,8 @@ class ScheduledEngine(Engine):
         """Plays a schedule, or raises RunError."""
 
     def refusal(self, setup: Setup, script: Script) -> Refusal | None:
+        if self.own_times and script.profile.uses_cpu and (refusal := cores_refusal(setup)):
+            return refusal
         problem = oversize(script, setup, own_times=self.own_times)
         if problem is None:
             return None

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.engines.codes import Outcome, Stop
+from harness.engines.own.timing import TaskTimes
 from harness.spec.setup import Setup
 from harness.workload.draws import Floats
 
@@ -156,6 +157,7 @@ class Totals:
     lag_p99_ms: float = 0.0
     noise: Noise = Noise()
     extras: dict[str, float] = field(default_factory=dict)  # Further columns for runs.csv.
+    task_times: TaskTimes | None = None  # If the tasks were the user's own code.
 
 
 def left_over(

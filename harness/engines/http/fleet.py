@@ -19,6 +19,7 @@ from harness.engines.http.samples import Samples, join_shares
 from harness.engines.http.sockets import LOOPBACK, refuse_taken
 from harness.engines.http.target import REJECTED, Origin, Request
 from harness.engines.process import IMPORT_ROOT, Child
+from harness.engines.python.engine import with_gil
 from harness.engines.wire import Message
 from harness.errors import RunError
 from harness.workload.schedule import Schedule
@@ -54,7 +55,7 @@ class Layout:
 def module_command(module: str) -> list[str]:
     """Runs a module's `main`. With -P, nothing in the working directory can shadow an import."""
     start = f"import sys; sys.path += sys.argv[1:]; import {module} as m; m.main()"
-    return [sys.executable, "-P", "-c", start, IMPORT_ROOT]
+    return [sys.executable, "-P", *with_gil(), "-c", start, IMPORT_ROOT]
 
 
 def locust_facts() -> dict[str, str]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from harness.engines.base import Refusal, Watch
-from harness.engines.cores import cores_refusal
 from harness.engines.driver import Launch, play_in_driver
 from harness.engines.jvm.flags import array_queue_bytes, run_flags
 from harness.engines.jvm.jdk import without_inherited_options
@@ -27,12 +26,13 @@ class JvmEngine(ScheduledEngine):
     options: tuple[str, ...] = ()  # Flags for the JVM, from --jvm-option.
 
     name: ClassVar[str] = "jvm"
+    frugal: ClassVar[bool] = True  # See `launch_flags`.
     cpu_per_job_s: ClassVar[float] = 80e-6  # At modest rates. It falls as wake-ups merge.
     idle_cores: ClassVar[float] = 0.005
     process_bytes: ClassVar[int] = 60 * 2**20
 
     def prepare(self) -> dict[str, str]:
-        runtime = load_runtime(self.options)
+        runtime = load_runtime(self.options, frugal=self.frugal)
         return {
             "jvm": runtime.name,
             "jvm_version": runtime.version,
@@ -49,7 +49,7 @@ class JvmEngine(ScheduledEngine):
                 f"array queues alone would take {format_size(queue_bytes)}, over the memory cap"
             )
             return Refusal(problem, "sim", "Use a linked queue.")
-        return cores_refusal(setup, script) or super().refusal(setup, script)
+        return super().refusal(setup, script)
 
     def _pool_refusal(self, pool: PoolSpec) -> Refusal | None:
         if pool.executor == "virtual":

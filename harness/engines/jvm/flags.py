@@ -22,8 +22,8 @@ _FIRST_HEAP_BYTES = 96 * _MIB
 _SLOT_BYTES = 4  # Of an array queue.
 
 # Many JVMs share a few cores, so each keeps its compiler cheap. The user's options override these.
+_FRUGAL = ("-XX:TieredStopAtLevel=1",)
 _DEFAULTS = (
-    "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
     "-XX:+SuppressFatalErrorMessage",
     "-XX:MarkSweepDeadRatio=0",  # Garbage left in place would read as retained heap.
@@ -41,9 +41,10 @@ _REQUIRED = (
 )
 
 
-def launch_flags(options: Sequence[str]) -> list[str]:
+def launch_flags(options: Sequence[str], *, frugal: bool = True) -> list[str]:
+    """Unless it is `frugal`, the JVM chooses its compilers, its collector and its generations."""
     collector = [] if _has(_COLLECTOR, options) else ["-XX:+UseSerialGC"]
-    return [*_DEFAULTS, *collector, *options, *_REQUIRED]
+    return [*_DEFAULTS, *([*_FRUGAL, *collector] if frugal else []), *options, *_REQUIRED]
 
 
 def run_flags(
@@ -52,9 +53,12 @@ def run_flags(
     schedule: Schedule,
     caps: Caps,
     heap_bytes: int,
+    *,
+    frugal: bool = True,
 ) -> list[str]:
     """`heap_bytes` is the largest heap that the JVM has under the options alone."""
-    flags = launch_flags(options) + _heap_flags(options, pools, schedule, caps, heap_bytes)
+    heap = _heap_flags(options, pools, schedule, caps, heap_bytes)
+    flags = launch_flags(options, frugal=frugal) + (heap if frugal else heap[:1])
     if schedule.pin_cpus:
         flags.insert(0, f"-XX:ActiveProcessorCount={schedule.cpus}")
     if any(pool.executor == "virtual" for pool in pools):  # See Carrier.java.
@@ -74,6 +78,7 @@ def _heap_flags(
     caps: Caps,
     heap_bytes: int,
 ) -> list[str]:
+    """The first sets the largest heap. Any others are frugal."""
     own_bytes = (
         _DRIVER_BYTES
         + schedule.jobs * _RECORD_BYTES_PER_JOB

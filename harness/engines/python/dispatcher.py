@@ -11,7 +11,7 @@ from harness.engines.codes import Stop
 from harness.engines.python.clients import Clients
 from harness.engines.python.ledger import Ledger
 from harness.engines.python.plan import NO_ROW, Plan
-from harness.engines.python.run import Job, Run
+from harness.engines.python.run import Body, Job, Run
 from harness.pool import BoundedExecutor
 
 # Memory is read whenever jobs may have added this much, so that no burst hides between samples.
@@ -40,11 +40,17 @@ class Arrivals(Protocol):
 
 
 class Dispatcher:
-    def __init__(self, plan: Plan, arrivals: Callable[[Plan, Ledger], Arrivals] = Clients) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        arrivals: Callable[[Plan, Ledger], Arrivals] = Clients,
+        task: Body | None = None,
+    ) -> None:
+        """A `task` takes the place of every job's operations."""
         self._plan = plan
         self._ledger = Ledger(plan)
         self._clients = arrivals(plan, self._ledger)
-        self.run = Run(plan, self._ledger, report_ends=self._clients.react)
+        self.run = Run(plan, self._ledger, self._clients.react, task)
         self._shutdown_s = plan.shutdown_s
         self._next_sample_s = 0.0
         self._unread_bytes = 0

@@ -10,7 +10,6 @@ from typing import ClassVar
 import psutil
 
 from harness.engines.base import Refusal, Watch
-from harness.engines.cores import cores_refusal
 from harness.engines.driver import Launch, play_in_driver
 from harness.engines.process import IMPORT_ROOT
 from harness.engines.records import Records
@@ -23,13 +22,17 @@ _START = "import sys; sys.path += sys.argv[1:]; import harness.engines.python.ma
 _BUSY_JOBS_PER_S = 5_000
 
 
+def with_gil() -> list[str]:
+    """Python's options. The pool and the driver count without locks, which needs the GIL."""
+    return ["-X", "gil=1"] if sysconfig.get_config_var("Py_GIL_DISABLED") else []
+
+
 def driver_command() -> list[str]:
     """Isolated, so that nothing in the working directory or PYTHONPATH can shadow our code."""
     # On Windows a virtual environment's python is only a launcher, and we watch the real process.
     python = getattr(sys, "_base_executable", sys.executable)
-    gil = ["-X", "gil=1"] if sysconfig.get_config_var("Py_GIL_DISABLED") else []
     folders = [IMPORT_ROOT, str(Path(psutil.__file__).parents[1])]
-    return [python, "-I", "-S", *gil, "-c", _START, *folders]
+    return [python, "-I", "-S", *with_gil(), "-c", _START, *folders]
 
 
 def _one_core_if_busy(schedule: Schedule) -> int | None:
@@ -54,7 +57,7 @@ class PythonEngine(ScheduledEngine):
                 return Refusal(f"it has no {pool.executor} executor to play {pool.label}", "jvm")
             if pool.queue_kind == "array":
                 return Refusal("it has no array queue", "jvm")
-        return cores_refusal(setup, script) or super().refusal(setup, script)
+        return super().refusal(setup, script)
 
     def record(self, setup: Setup, schedule: Schedule, watch: Watch) -> Records:
         launch = Launch(driver_command(), cores=_one_core_if_busy(schedule))

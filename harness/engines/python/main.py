@@ -3,21 +3,26 @@
 import contextlib
 import gc
 import os
+import signal
 import sys
 import threading
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from typing import IO, TYPE_CHECKING, NoReturn
 
 from harness.engines.python.dispatcher import Dispatcher
 from harness.engines.python.plan import Plan
-from harness.engines.wire import read_message, write_message
+from harness.engines.wire import Message, read_message, write_message
+from harness.pool.threads import PoolThread
+
+if TYPE_CHECKING:
+    from harness.engines.python.own_task import OwnTask
 
 _STACK_BYTES = 512 * 2**10
 
 
 def main() -> None:
-    gc.disable()  # Jobs make no cycles, and a collection over a long queue would stall arrivals.
     run_driver(_serve)
 
 
@@ -36,14 +41,49 @@ def run_driver(serve: Callable[[], None]) -> None:
 
 
 def _serve() -> None:
-    plan = Plan.from_message(read_message(sys.stdin.buffer))
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    dispatcher = Dispatcher(plan)
-    write_message(sys.stdout.buffer, ())
+    orders, answers = _private_pipes()
+    message = read_message(orders)
+    threading.Thread(target=_exit_with_parent, args=[orders], daemon=True).start()
+    task = None
+    if "task" not in message:
+        gc.disable()  # Jobs make no cycles, and collecting over a long queue would stall arrivals.
+    elif (task := _own_task(message, answers)) is None:
+        _exit_with_parent(orders)
+    dispatcher = Dispatcher(Plan.from_message(message), task=task.run if task else None)
+    write_message(answers, ())
     results = dispatcher.play()
-    write_message(sys.stdout.buffer, ())
-    write_message(sys.stdout.buffer, results.items())
-    _exit_with_parent()  # It reads this process's CPU time first.
+    write_message(answers, ())
+    write_message(answers, (results | (task.results() if task else {})).items())
+    _exit_with_parent(orders)  # It reads this process's CPU time first.
+
+
+def _private_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Takes the pipes to the parent out of reach of a task that reads or prints."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+    return pipes
+
+
+def _own_task(message: Message, answers: IO[bytes]) -> "OwnTask | None":
+    """None if there is nothing to play, in which case it has answered."""
+    from harness.engines.python.own_task import OwnTask, UnusableError  # Others start sooner.
+
+    threading.stack_size(0)
+    threading.excepthook = lambda failure: (
+        _crash(failure.exc_value) if isinstance(failure.thread, PoolThread) else None
+    )
+    frames = []
+    try:
+        task = OwnTask(message)
+        if "first_op" in message:
+            task.warm_up(len(message["first_op"]) - 1)
+            return task
+    except UnusableError as error:
+        frames.append(("error", str(error)))
+    write_message(answers, frames)
+    return None
 
 
 def sharpen_timers() -> None:
@@ -57,9 +97,11 @@ def sharpen_timers() -> None:
             Path("/proc/self/timerslack_ns").write_text("1000", encoding="ascii")
 
 
-def _exit_with_parent() -> None:
-    while os.read(sys.stdin.fileno(), 4096):
+def _exit_with_parent(orders: IO[bytes]) -> NoReturn:
+    while os.read(orders.fileno(), 4096):
         pass
+    if sys.platform != "win32" and os.getsid(0) == os.getpid():
+        os.killpg(0, signal.SIGKILL)  # With any process that a task started.
     os._exit(0)
 
 

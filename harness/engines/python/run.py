@@ -19,6 +19,7 @@ from harness.engines.python.pools import Pool
 from harness.pool import BoundedExecutor, Rejected, Task
 from harness.pool.threads import PoolThread
 
+Body = Callable[[int, float], bool]  # Given a job's row and start, it says whether that completed.
 _THREADS_PER_READING = 16
 # Looking an enum's member up costs as much as the rest of a record.
 _UNFINISHED, _COMPLETED, _FAILED = Outcome.UNFINISHED, Outcome.COMPLETED, Outcome.FAILED
@@ -53,9 +54,10 @@ class _Thread(PoolThread):
 
 
 class Run:
-    def __init__(self, plan: Plan, ledger: Ledger, report_ends: bool) -> None:
+    def __init__(self, plan: Plan, ledger: Ledger, report_ends: bool, task: Body | None) -> None:
         self._plan, self._ledger, self._report_ends = plan, ledger, report_ends
         self._interpreter = Interpreter(plan, ledger, self.clock, self._spawn)
+        self._body = task or self._interpreter.run
         self.blocking = self._interpreter.blocking
         # For the dispatcher: the rows of attempts that ended, or NO_ROW, only to wake it.
         self.news: SimpleQueue[int] = SimpleQueue()
@@ -117,7 +119,7 @@ class Run:
         pool.busy_threads += on_own_thread
         pool.waiting_jobs -= on_own_thread
         self._ledger.started_s[row] = started_s = perf_counter() - self._zero_s
-        self._end(job, _COMPLETED if self._interpreter.run(row, started_s) else _FAILED)
+        self._end(job, _COMPLETED if self._body(row, started_s) else _FAILED)
         # Last, so that the run never looks done or deadlocked before the news is out.
         pool.busy_threads -= on_own_thread
         self.busy_threads -= on_own_thread or row < self._attempts

@@ -19,6 +19,7 @@ from harness.engines.http.server.metrics import Metrics
 from harness.engines.http.target import Origin
 from harness.engines.python.plan import Plan
 from harness.errors import InputError, RunError
+from harness.pool.executor import NEEDS_GIL, has_gil
 from harness.spec.arrivals import Stage
 from harness.spec.pool import PoolSpec
 from harness.spec.profile import Profile, Trace
@@ -45,6 +46,8 @@ class Server:
     def __init__(
         self, pool: PoolSpec, profile: Profile, caps: Caps, seed: int, host: str, port: int
     ) -> None:
+        if not has_gil():
+            raise InputError(NEEDS_GIL)
         plan = _endless_plan(pool, profile, caps, seed)
         self._free_rows = deque(range(len(plan.due_s)))
         self._open_tasks = 0

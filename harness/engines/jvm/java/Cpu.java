@@ -20,6 +20,11 @@ final class Cpu {
         }
     }
 
+    /** 0 for a virtual thread, which has no CPU clock. */
+    static long ownNs() {
+        return Math.max(0, THREADS.getCurrentThreadCpuTime());
+    }
+
     private static long usedNs(long carrierId) {
         long usedNs = carrierId == 0
                 ? THREADS.getCurrentThreadCpuTime()

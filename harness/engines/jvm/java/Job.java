@@ -32,7 +32,10 @@ final class Job implements Runnable {
             pool.setPinned(true);
             boolean takesThread = !inCaller && !pool.isHelping();
             if (start(takesThread)) {
-                boolean completed = new Steps(run, row, inCaller ? submitter : pool).perform();
+                Host host = inCaller ? submitter : pool;
+                boolean completed = run.task == null
+                        ? new Steps(run, row, host).perform()
+                        : run.task.perform(row, host);
                 end(completed ? Outcome.COMPLETED : Outcome.FAILED, takesThread);
             }
             pool.setPinned(false);

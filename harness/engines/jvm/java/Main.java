@@ -2,6 +2,9 @@ package poolproof;
 
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
 
 /** The driver process. Its four messages are listed in harness/engines/driver.py. */
 public final class Main {
@@ -48,6 +51,10 @@ public final class Main {
         }
         Thread watcher = new Thread(() -> haltWithParent(wire), "parent-watcher");
         watcher.start();
+        OwnTask task = null;
+        if (message.has("task") && (task = ownTask(message, wire)) == null) {
+            watcher.join();
+        }
 
         Schedule schedule = Schedule.of(message);
         Settings[] pools = new Settings[message.size("pools")];
@@ -59,7 +66,12 @@ public final class Main {
         }
         Heap heap = Heap.of(message, bytesPerTask);
         Run run = new Run(schedule, pools, heap);
-        Thread.setDefaultUncaughtExceptionHandler((thread, error) -> run.fail(error));
+        run.task = task;
+        Thread.setDefaultUncaughtExceptionHandler((thread, error) -> {
+            if (run.task == null || error instanceof OutOfMemoryError) {
+                run.fail(error);
+            }
+        });
         run.prepare();
         heap.leaveOnlyTheLimit();
         Pauses pauses = new Pauses();
@@ -70,9 +82,30 @@ public final class Main {
         watcher.join(); // The parent still reads this process's CPU time.
     }
 
+    /** Null if there is nothing to play, in which case it has answered. */
+    private static OwnTask ownTask(Message message, Wire wire)
+            throws IOException, InterruptedException {
+        System.setOut(new PrintStream(OutputStream.nullOutputStream()));
+        System.setIn(InputStream.nullInputStream());
+        Thread.setDefaultUncaughtExceptionHandler(null); // Its own threads may fail.
+        Thread.currentThread().setUncaughtExceptionHandler((thread, error) -> crash(error));
+        try {
+            OwnTask task = OwnTask.load(message.text("task"));
+            if (message.has("first_op")) {
+                task.warmUp(message.ints("first_op").length - 1);
+                return task;
+            }
+        } catch (OwnTask.Unusable unusable) {
+            wire.text("error", unusable.getMessage());
+        }
+        wire.end();
+        return null;
+    }
+
     private static void haltWithParent(Wire wire) {
         try {
             wire.awaitClose();
+            ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
         } finally {
             Runtime.getRuntime().halt(0);
         }

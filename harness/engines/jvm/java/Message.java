@@ -4,6 +4,10 @@ import java.util.Map;
 
 /** The frames of one message, by name. */
 record Message(Map<String, Object> frames) {
+    boolean has(String name) {
+        return frames.containsKey(name);
+    }
+
     String text(String name) {
         return (String) frames.get(name);
     }

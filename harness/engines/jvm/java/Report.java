@@ -19,6 +19,9 @@ final class Report {
         wire.number("extra_peak_rss_mib", peakResidentMib());
         wire.number("extra_gc_pause_total_ms", pauses.totalMs);
         wire.number("extra_gc_pause_max_ms", pauses.longestMs);
+        if (run.task != null) {
+            run.task.send(wire);
+        }
         wire.end();
     }
 

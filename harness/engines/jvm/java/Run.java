@@ -14,6 +14,7 @@ final class Run {
     final Resource[] resources;
     final Pool[] pools;
     final Timeline timeline;
+    OwnTask task; // Takes the place of every job's operations, unless it is null.
     private final Heap heap;
 
     Run(Schedule schedule, Settings[] settings, Heap heap) {

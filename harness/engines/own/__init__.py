@@ -1,0 +1,1 @@
+"""Tasks that are the user's own code: a Python function, or a Java class."""
