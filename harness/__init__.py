@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from harness.api.capacities import capacity as capacity
     from harness.api.comparing import Comparison as Comparison
     from harness.api.comparing import compare as compare
+    from harness.api.fitting import Fit as Fit
+    from harness.api.fitting import fit as fit
     from harness.api.load_testing import load as load
     from harness.api.probing import Probe as Probe
     from harness.api.probing import probe as probe
@@ -28,6 +30,7 @@ _HOMES = {
     "api.capacities": ("capacity",),
     "api.comparing": ("Comparison", "compare"),
     "api.load_testing": ("load",),
+    "api.fitting": ("Fit", "fit"),
     "api.reporting": ("read_result", "redraw"),
     "api.serving": ("serve",),
     "api.sizing": ("size",),

@@ -23,6 +23,8 @@ def _missing_tools() -> dict[str, str]:
         missing["browser"] = "left out: the HTML report's browser tests need Chromium on PATH"
     if "jvm" in missing or not shutil.which("mvn"):
         missing["maven"] = "left out: the example shop's tests need Maven and a JDK 17 or later"
+    if not all(map(shutil.which, ("prometheus", "promtool"))):
+        missing["prometheus"] = "left out: the tests of `fit URL` need Prometheus on PATH"
     return missing
 
 

@@ -20,6 +20,7 @@ from harness.errors import InputError
 
 HEAD_LINES = 50
 BLOCK_BYTES = 16 << 20
+_MOST_WHOLE_MIB = 256
 _LONGEST_CELL_LINES = 2000
 _Item = TypeVar("_Item")
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -41,10 +42,23 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def read_head(path: Path) -> list[str]:
+def read_bytes(path: Path) -> bytes:
+    """All of a file that cannot be read in blocks."""
+    with open_bytes(path) as stream:
+        data = stream.read(_MOST_WHOLE_MIB * 2**20 + 1)
+    if len(data) > _MOST_WHOLE_MIB * 2**20:
+        raise InputError(f"{path} is over {_MOST_WHOLE_MIB} MiB. Export a shorter time.")
+    return data
+
+
+def read_text(path: Path) -> str:
+    return read_bytes(path).decode("utf-8-sig", errors="replace")
+
+
+def read_head(path: Path, lines: int = HEAD_LINES) -> list[str]:
     """The first lines of a file, from which to tell its layout."""
     with open_bytes(path) as stream:
-        text = stream.read(1 << 17).decode("utf-8-sig", errors="replace")
+        text = stream.read(max(1 << 17, 256 * lines)).decode("utf-8-sig", errors="replace")
     if text.count("\0", 0, 64) > 2:
         raise InputError(
             f"{path} is not UTF-8 text: it may be UTF-16, a workbook or an archive. "
@@ -52,7 +66,7 @@ def read_head(path: Path) -> list[str]:
         )
     if not text.strip():
         raise InputError(f"{path} is empty. Export it again.")
-    return re.split(r"\r\n?|\n", text)[:HEAD_LINES]
+    return re.split(r"\r\n?|\n", text, maxsplit=lines)[:lines]
 
 
 @dataclass(frozen=True)
@@ -65,11 +79,12 @@ class Block:
     quotes: int
     is_ascii: bool
 
-    def parse(self, separator: str, columns: list[int]) -> pl.DataFrame:
+    def parse(self, separator: str, columns: list[int], quoted: bool = True) -> pl.DataFrame:
         return pl.read_csv(
             self.data,
             separator=separator,
             columns=columns,
+            quote_char='"' if quoted else None,
             infer_schema=False,
             truncate_ragged_lines=True,
             encoding="utf8" if self.is_ascii else "utf8-lossy",

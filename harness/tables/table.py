@@ -15,7 +15,7 @@ from harness.errors import InputError, quote
 from harness.tables.blocks import HEAD_LINES, Block, line_blocks, read_head
 
 SEPARATORS = ",;\t|"
-LINE = "line number"
+LINE, TEXT = "line number", "the text"
 _SURPLUS = "surplus cell"
 
 
@@ -39,6 +39,8 @@ class Rows:
     frame: pl.DataFrame
     separator: str = ","
     lenient: bool = False
+    left_out: int = 0
+    noun: str = "line"
 
     def text(self, column: str) -> pl.Series:
         return self.frame[column].cast(pl.String).fill_null("").str.strip_chars()
@@ -53,13 +55,21 @@ class Rows:
     def where(self, keep: pl.Series | pl.Expr) -> "Rows":
         return replace(self, frame=self.frame.filter(keep))
 
+    def without(self, unwanted: pl.Expr) -> "Rows":
+        """The other rows, with these counted as `left_out`."""
+        frame = self.frame.filter(~unwanted)
+        return replace(self, frame=frame, left_out=self.left_out + self.frame.height - frame.height)
+
     def adding(self, *columns: pl.Expr | pl.Series) -> "Rows":
         return replace(self, frame=self.frame.with_columns(columns))
+
+    def renamed(self, names: Mapping[str, str]) -> "Rows":
+        return replace(self, frame=self.frame.rename(dict(names), strict=False))
 
     def error(self, row: int, column: str, problem: str) -> InputError:
         value = self.text(column)[row]
         found = f"{column} is {quote(value) if value else 'empty'}"
-        return InputError(f"{self.path}, line {self.frame[LINE][row]}: {found}, {problem}")
+        return InputError(f"{self.path}, {self.noun} {self.frame[LINE][row]}: {found}, {problem}")
 
     def refuse(self, bad: NDArray[np.bool_], column: str, problem: str) -> None:
         if not self.lenient and bad.any():
@@ -68,6 +78,8 @@ class Rows:
     def numbers(self, column: str) -> NDArray[np.float64]:
         """A column of finite numbers that are zero or more, with decimal points or commas."""
         values = self.frame[column].cast(pl.Int64, strict=False)
+        if values.has_nulls() and self.separator != ";":
+            values = self.frame[column].cast(pl.Float64, strict=False)
         if values.has_nulls():
             values = self._with_decimal_points(column)
         numbers: NDArray[np.float64] = values.cast(pl.Float64, strict=False).to_numpy()
@@ -192,6 +204,15 @@ class Table:
             f"hold {self.separator!r}, such as numbers with decimal commas.",
         )
         return rows.adding(pl.when(fits).then(pl.col(column)))
+
+
+def read_lines(path: Path, lenient: bool = False) -> Iterator[Rows]:
+    """The lines that are not blank, in the column `TEXT`."""
+    for block in line_blocks(path, "0"):
+        lines = block.parse("\0", [0], quoted=False).to_series().str.strip_chars(" \t\r\ufeff")
+        frame = pl.DataFrame({TEXT: lines}).with_row_index(LINE, block.first_line)
+        if (rows := Rows(path, frame, lenient=lenient).where(pl.col(TEXT) != "")).frame.height:
+            yield rows
 
 
 def _candidate_headers(path: Path) -> Iterator[Table]:

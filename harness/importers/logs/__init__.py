@@ -1,1 +1,1 @@
-"""Turns a load-test or access log into a profile. Start at `fitting.fit_log`."""
+"""Reads logs of single requests. Most kinds are a `Format`, which is data."""

@@ -1,33 +1,12 @@
-"""What the readers are asked for, and what they hand on."""
+"""What the readers of logs hand on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class LogOptions:
-    """How to read a log and which part to use. Each field is the option of the same name."""
-
-    names: Sequence[str] = ()
-    since: str | None = None
-    until: str | None = None
-    time_column: str | None = None
-    duration_column: str | None = None
-    name_column: str | None = None
-    time_unit: str | None = None
-    duration_unit: str | None = None
-    time_format: str | None = None
-    time_marks: Literal["start", "end"] | None = None
-    skip_bad_rows: bool = False
-    keep_queueing: bool = False
+from harness.importers.options import Marks
+from harness.importers.samples import Floats, Indices, Mask
 
 
 @dataclass(frozen=True)
@@ -49,17 +28,29 @@ class Totals:
     median_and_p99_ms: tuple[float, float] | None = None
 
 
+@dataclass(frozen=True)
+class Ceiling:
+    """The most that the server got done while requests queued."""
+
+    per_s: float
+    in_flight: Indices  # At moments spread over that time.
+    evidence: str
+
+
 @dataclass
 class Reading:
-    """A log being read. `notes` and `closed_loop` are complete once `batches` has run out."""
+    """A log being read. Its findings are complete once `batches` has run out."""
 
     kind: str
-    stamps_mark: Literal["start", "end"]
+    stamps_mark: Marks
     batches: Iterable[Batch] = ()
     notes: list[str] = field(default_factory=list)
     closed_loop: str | None = None  # The evidence that its users waited for replies.
     exact_clock: bool = False  # Even stamps of whole seconds are exact to the millisecond.
-    saturated: bool = False  # The reader itself has found queueing, and taken it out.
+    names_are_raw: bool = False  # Each is a line or a URL, in which the name is yet to be found.
+    untimed: str | None = None  # It shows no times taken, and this says how to get them.
+    appends_runs: bool = False
+    ceiling: Ceiling | None = None  # The reader itself has taken the queueing out of the times.
     stand_ins: bool = False  # Its requests are drawn from totals, and already chosen by name.
     totals: Totals | None = None
 
@@ -69,32 +60,26 @@ class Summary:
     """The chosen requests as logged, failed ones too. Percentiles are nearest-rank."""
 
     tasks: int
+    failed: int
     duration_s: float
-    mean_rate: float | None  # None if no time passed.
-    median_ms: float
-    p99_ms: float
+    median_ms: float | None  # None if no times were recorded.
+    p99_ms: float | None
+
+    @property
+    def mean_rate(self) -> float | None:
+        return round(self.tasks / self.duration_s, 6) if self.duration_s else None
 
 
 @dataclass(frozen=True)
 class Log:
     """The chosen requests, in the log's order, with starts counted from the earliest."""
 
+    name: str
     reading: Reading
     start_s: Floats
     took_s: Floats
     sorted_took_s: Floats
     failed: Mask
     summary: Summary
-
-
-def sort(values: Floats) -> Floats:
-    """A sorted copy. On the nearly sorted times of a log, this is twice as fast as NumPy."""
-    ordered: Floats = pl.Series(values).sort().to_numpy()
-    return ordered
-
-
-def nearest_rank(ordered: Floats, percents: Sequence[float] | Floats) -> Floats:
-    """Item ceil(p * n) of sorted values. The 0th percentile is the smallest."""
-    ranks = np.ceil(np.round(np.asarray(percents) * ordered.size / 100, 6)).astype(np.int64)
-    items: Floats = ordered[np.maximum(ranks, 1) - 1]
-    return items
+    sample: Indices  # Some rows, drawn at random: all of them, unless the log is large.
+    names: pl.Series  # Of those rows.

@@ -31,9 +31,10 @@ def test_no_plot_saves_only_the_profile(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["shop.yaml"]
 
 
-def test_without_out_the_profile_is_printed_with_an_slo_to_uncomment():
+def test_without_out_the_profile_is_printed_with_a_live_slo():
     text = fit(JMETER).stdout
-    assert parse_profile(text.replace("# slo:", "slo:")).slo.loss == 0.001
+    assert parse_profile(text).slo.loss == 0.001
+    assert "# A starting point" in text
 
 
 def test_replay_keeps_every_request_exactly(tmp_path):
@@ -71,7 +72,7 @@ def test_a_full_disk_leaves_the_old_files_and_no_new_one(tmp_path, monkeypatch):
     def fill_the_disk(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("harness.importers.logs.plot.plot_png", fill_the_disk)
+    monkeypatch.setattr("harness.api.fit_plot.plot_png", fill_the_disk)
     out = tmp_path / "shop.yaml"
     out.write_text("mine", encoding="utf-8")
     done = fit(JMETER, "--out", out, "--replay", "--force")

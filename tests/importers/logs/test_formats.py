@@ -37,7 +37,7 @@ def figures(fit):
 )
 def test_each_sample_gives_its_known_figures(tmp_path, monkeypatch, row, save):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 3000)
-    found = fit_text(tmp_path, save(sample(row["file"]))).as_json()
+    found = fit_text(tmp_path, save(sample(row["file"]))).to_json()
     for key in ("tasks", "duration_s", "mean_rate", "median_ms", "p99_ms"):
         assert found[key] == pytest.approx(float(row[key]), abs=0.00051), key
 
@@ -129,7 +129,9 @@ def test_locusts_task_times_come_from_before_it_saturated_the_server(tmp_path):
     rows = [(0, "5,,Aggregated,N/A,N/A,N/A,0,0"), (9, "5,,Aggregated,80,80,80,500,80")]
     fit = fit_text(tmp_path, locust_history(*rows, (20, "99,,Aggregated,700,900,999,2000,600")))
     assert (fit.saturated, fit.summary.median_ms) == (True, 700)
-    assert parse_profile(fit.text).steps[0].wait.fixed == 0.08
+    assert parse_profile(fit.text).steps[0].wait.fixed == pytest.approx(0.08, rel=0.04)
+    # It served 1,500 requests in 11 s, at 80 ms each.
+    assert parse_profile(fit.text).resources["ceiling"].size == 11
 
 
 @pytest.mark.parametrize(
@@ -171,14 +173,15 @@ def test_a_time_format_settles_the_order_of_day_and_month(tmp_path):
     [
         (JMETER, {}, "no readable requests"),
         ("RUN\ta\tb\t1744900000390\t \t3.9.5\n", {}, "no readable requests"),
-        (b"\0\0\0\0\x063.13.1", {}, "binary log of a recent Gatling"),
+        (b"\0\0\0\0\x063.13.1", {}, "record at byte 0 is cut off"),
         ("Type,Name,Request Count\n,Aggregated,5\n", {}, "_stats_history.csv"),
-        ("timestamp,elapsed\n1741600000,5\n", {}, "--time-column"),
+        ("timestamp,elapsed\n1741600000,5\n", {}, "--duration-unit"),
         (JMETER + "1741600000100,50,a,OK,T,true\n174160000", {}, "line 3: elapsed is empty"),
         (JMETER + "1.7416E+12,50,a,OK,T,true\n" * 2, {}, "spreadsheet"),
         (JMETER + "1741600000100,5,a,OK,T,true\n0,5,a,OK,T,true", {}, "stray time stamp"),
         ('<testResults><sample t="1" ts="1741600000100"/>', {}, "not valid XML"),
-        ("at,what,took\n2025-03-10T09:59:59Z,GET /a,12.345\n", {}, "--time-column"),
+        ("at,what,took\n2025-03-10T09:59:59Z,GET /a,12.345\n", {}, "--duration-unit"),
+        ("when,cost\n2025-03-10T09:59:59Z,12.345\n", {}, "--time-column"),
         (COMBINED, {}, r"no time taken.*\$request_time"),
         (COMBINED + " rt=250", {}, "--duration-unit"),
         (f"{COMBINED} 0.250\n{COMBINED}\n", {}, "line 2: the time taken is empty"),

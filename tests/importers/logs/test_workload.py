@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.importers.logs.stages import SHORT_PROFILE
+from harness.importers.fitting.stages import SHORT_PROFILE
 from harness.spec.loading import parse_profile
 from harness.workload.build import build_schedule
 from harness.workload.demand import expected_tasks
@@ -83,7 +83,7 @@ def test_two_kinds_of_task_keep_their_mean_and_the_gap_between_them(fit, rng):
 def test_task_times_come_from_the_unsaturated_part(fit, rng):
     start_s = poisson(rng, (40, 60), (130, 30))
     took_s = response_times(start_s, service_times(rng, start_s.size), threads=10)
-    fitted, profile = fit(start_s, took_s)
+    fitted, profile = fit(start_s, took_s, pool="fixed/10")
     assert fitted.saturated
     assert fitted.summary.p99_ms > 5000
     assert mean_s(profile.steps[0].wait) == pytest.approx(0.102, rel=0.06)

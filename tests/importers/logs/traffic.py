@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.importers.logs.fitting import fit_log
-from harness.importers.logs.model import LogOptions
+import harness
 
 SAMPLES = Path(__file__).with_name("samples")
 EPOCH_MS = 1_741_600_000_000
@@ -15,7 +14,7 @@ EPOCH_MS = 1_741_600_000_000
 def fit_text(folder, content, name="log.txt", **options):
     path = folder / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return fit_log(path, options=LogOptions(**options))
+    return harness.fit(path, **{"self_check": False, **options})
 
 
 def jmeter_text(start_s, took_s):

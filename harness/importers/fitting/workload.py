@@ -1,0 +1,215 @@
+"""Drafts the workload behind a log: its stages, its times without queueing, and its ceiling."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from harness.importers.fitting.arrivals import scaled, stages_of
+from harness.importers.fitting.congestion import Traffic
+from harness.importers.fitting.draft import Draft, Kind, Step
+from harness.importers.fitting.stages import Stage, fit_stages, with_slowdown
+from harness.importers.fitting.stated import StatedPool
+from harness.importers.logs.model import Ceiling, Log
+from harness.importers.samples import Floats, Mask, pooled, sort
+from harness.spec.limits import MAX_STAGES
+from harness.spec.units import format_number
+
+CEILING = "ceiling"  # The resource that stands for a limit that the log cannot place.
+_FEWEST_CALM = 20
+_FEWEST_FOR_A_TAIL = 500
+_MOST_KINDS = 8
+_ACCOUNTS_FOR = (0.92, 1.25)  # The work done at the ceiling, over the stated pool's threads.
+
+
+class Workload:
+    def __init__(self, log: Log, pool: StatedPool | None) -> None:
+        self._log, self._pool = log, pool
+        self._usable = _without_quick_failures(log)
+        self._traffic = Traffic(log, self._usable)
+        self.draft = Draft(log.sorted_took_s, saturated=log.reading.ceiling is not None)
+        if log.failed.any() and not log.failed.all():
+            self.draft.slowest_success_s = float(log.took_s.max(where=~log.failed, initial=0))
+
+    def replay(self) -> Draft:
+        self._note_closed_loop()
+        if knee := self._traffic.queueing_from():
+            self._take_out_queueing(knee, kept_by="--replay")
+        return self.draft
+
+    def fit(self, keep_queueing: bool, stages: list[Stage] | None = None) -> Draft:
+        """`stages` stand in for the log's own arrivals."""
+        log, draft, traffic = self._log, self.draft, self._traffic
+        if left_out := self._usable.size - np.count_nonzero(self._usable):
+            draft.calm_s = sort(log.took_s[self._usable])
+            draft.notes.append(
+                f"Quick failures count as arrivals, but not towards task times: {left_out:,}."
+            )
+        if stages is None:
+            self._note_closed_loop()
+            draft.stages, notes = stages_of(log, traffic.starts_s)
+            draft.notes += notes
+        else:
+            draft.stages = stages
+        draft.kinds = [Kind("task", [{"wait": draft.calm_s}])]
+        if log.reading.ceiling:
+            draft.kinds[0].steps = self._behind(log.reading.ceiling, [draft.calm_s])[0]
+        elif knee := traffic.queueing_from():
+            self._take_out_queueing(knee, kept_by="--keep-queueing" * keep_queueing)
+        elif stages is None and not (traffic.mix_shifts() and self._give_names_own_arrivals()):
+            self._find_slowdowns()
+        if (count := draft.calm_s.size) < _FEWEST_FOR_A_TAIL:
+            draft.notes.append(
+                f"Task times rest on too few requests to show the tail: {count:,}. "
+                "Use a longer log."
+            )
+        return draft
+
+    def _note_closed_loop(self) -> None:
+        evidence = self._log.reading.closed_loop
+        if not evidence and (level := self._traffic.pinned_at()):
+            evidence = f"the requests in flight stay pinned at {level:,}"
+        if evidence:
+            self.draft.closed_loop = True
+            self.draft.notes.append(
+                f"This is a closed-loop test: {evidence}. A slow server then slows the arrivals, "
+                "so they understate real demand. Raise the rates to what you expect, or check "
+                "with --load."
+            )
+
+    def _take_out_queueing(self, knee: int, kept_by: str) -> None:
+        """Each name keeps its share of the requests, with the times that it had when calm."""
+        traffic, draft = self._traffic, self.draft
+        queued = traffic.levels >= knee
+        slowed = traffic.slowed_names(queued)
+        behind = slowed[traffic.groups]
+        times_s, counts = [], []
+        for group in np.unique(traffic.groups[behind]):
+            named = traffic.groups == group
+            calm = named & ~queued
+            is_enough = calm.sum() >= min(_FEWEST_CALM, named.sum() / 4)
+            times_s.append(sort(traffic.took_s[calm if is_enough else named]))
+            counts.append(int(named.sum()))
+        ceiling, draft.saturated = traffic.ceiling(knee, behind), True
+        parts = [(pooled(times_s, counts), sum(counts))]
+        if not behind.all():
+            parts.append((sort(traffic.took_s[~behind]), int((~behind).sum())))
+        draft.calm_s = pooled([times for times, _ in parts], [count for _, count in parts])
+        if kept_by:
+            draft.holds_queueing = True
+            draft.notes.append(
+                f"The server was saturated: {ceiling.evidence}, which is queueing. "
+                f"{kept_by} keeps it in the task times, which so overstate the work."
+            )
+            return
+        names = [traffic.names[group] for group in np.flatnonzero(slowed)]
+        titles = [names[0] if len(names) == 1 else "requests that queued", "requests that did not"]
+        steps = self._behind(ceiling, [times for times, _ in parts])
+        draft.kinds = [
+            Kind(title, each, count / behind.size)
+            for title, each, (_, count) in zip(titles, steps, parts, strict=False)
+        ]
+
+    def _behind(self, ceiling: Ceiling, times_s: list[Floats]) -> list[list[Step]]:
+        """The steps for each of these times. The first are those of the requests that queued."""
+        draft, mean_s = self.draft, max(float(times_s[0].mean()), 1e-9)
+        steps: list[list[Step]] = [[{"wait": each}] for each in times_s]
+        at_once = ceiling.per_s * mean_s
+        found = (
+            f"The server was saturated: {ceiling.evidence}. It served "
+            f"{format_number(ceiling.per_s)}/s, or about {format_number(at_once)} at a time. "
+            "Task times come from the calm part."
+        )
+        threads = self._threads(ceiling) if len(steps) == 1 else None
+        if threads and _ACCOUNTS_FOR[0] <= at_once / threads <= _ACCOUNTS_FOR[1]:
+            draft.notes.append(
+                f"{found} The stated pool had {format_number(threads)} threads then, so the queue "
+                "is taken to be its own. A connection pool of that size would look the same."
+            )
+            return steps
+        # Whatever the rounding, the resource serves just as many a second as the server did.
+        size = max(1, math.floor(at_once * 1.04))
+        held_s = size / ceiling.per_s
+        steps[0] = [{"uses": CEILING, "wait": times_s[0] * held_s / mean_s}]
+        if mean_s - held_s > 0.02 * mean_s:
+            inside_s = (times_s[0] - (mean_s - held_s)).clip(0)
+            steps[0][0]["wait"] = inside_s * held_s / inside_s.mean()
+            steps[0].append({"wait": np.array([mean_s - held_s])})
+        draft.resources[CEILING] = size
+        blame = (
+            "The stated pool does not account for that limit"
+            if self._pool
+            else (
+                "A log cannot tell whether that limit is the pool or something behind it, "
+                "such as a database"
+            )
+        )
+        hint = "" if self._pool else " If it was the pool, name that with --pool or --spring."
+        draft.notes.append(
+            f"{found} {blame}. So it stays, as the resource `{CEILING}`, and more threads will not "
+            f"lift it.{hint}"
+        )
+        return steps
+
+    def _threads(self, ceiling: Ceiling) -> float | None:
+        """Those that the stated pool had, on average, with so many requests in flight."""
+        if self._pool is None:
+            return None
+        spec = self._pool.spec
+        queue = 0 if spec.growth == "threads-first" else spec.queue
+        beyond = ceiling.in_flight - (math.inf if queue is None else queue)
+        return float(np.clip(beyond, max(spec.core, 1), spec.max or math.inf).mean())
+
+    def _give_names_own_arrivals(self) -> bool:
+        """For a log whose costly requests come together, which one blend would spread out."""
+        traffic, kinds = self._traffic, []
+        groups = np.minimum(traffic.groups, _MOST_KINDS)
+        end_s = self.draft.stages[-1].end_s
+        for group in np.unique(groups):
+            named = groups == group
+            stages = scaled(fit_stages(traffic.start_s[named], 0)[0], traffic.weight)
+            pauses = Stage(0, stages[0].start_s), Stage(stages[-1].end_s, end_s - stages[-1].end_s)
+            has_ended = pauses[1].length_s > max(1, 20 * (end_s / named.sum()))
+            stages = (
+                [pauses[0]] * (pauses[0].length_s > 0.001) + stages + [pauses[1]] * bool(has_ended)
+            )
+            name = traffic.names[group if group < _MOST_KINDS else -1]
+            kinds.append(Kind(name, [{"wait": sort(traffic.took_s[named])}], stages=stages))
+        if sum(len(kind.stages) for kind in kinds) > MAX_STAGES:
+            return False
+        self.draft.kinds = kinds
+        self.draft.notes.append(
+            "Costly requests come at times of their own, so each name keeps its own arrivals."
+        )
+        return True
+
+    def _find_slowdowns(self) -> None:
+        """Marks slow spells as `slower`, since spread over the run they would do far less harm."""
+        log, draft, spans = self._log, self.draft, self._traffic.slowdowns()
+        if not spans:
+            return
+        insides = [self._usable & (log.start_s >= a) & (log.start_s < b) for a, b in spans]
+        normal: Mask = self._usable & ~np.logical_or.reduce(insides)
+        normal_s = log.took_s[normal].mean() if normal.any() else 0
+        if normal_s < 1e-4:
+            return
+        for span, inside in zip(spans, insides, strict=True):
+            if inside.any():
+                factor = float(np.clip(log.took_s[inside].mean() / normal_s, 1, 1e6))
+                draft.stages = with_slowdown(draft.stages, *span, factor)
+        draft.calm_s = sort(log.took_s[normal])
+        draft.kinds = [replace(draft.kinds[0], steps=[{"wait": draft.calm_s}])]
+        draft.notes.append(
+            "At times requests were slow with no more work getting done, as when a dependency "
+            "slows down. Those stages are marked `slower`, and task times come from the rest."
+        )
+
+
+def _without_quick_failures(log: Log) -> Mask:
+    """A rejection does none of the work. A time-out is slow, and belongs to the tail."""
+    if log.failed.all() or not log.failed.any():
+        return np.ones(log.failed.size, bool)
+    succeeded_s = log.took_s[~log.failed]
+    usual_s = np.median(succeeded_s[:: 1 + succeeded_s.size // 100_000])
+    quick: Mask = log.failed & (log.took_s < usual_s)
+    return ~quick

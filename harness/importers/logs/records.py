@@ -1,0 +1,214 @@
+"""Logs whose fields have names: tables, and JSON as lines or as one list."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from harness.errors import InputError, quote
+from harness.importers.logs import known
+from harness.importers.logs.format import HTTP_FAILURE, Format, read
+from harness.importers.logs.lines import nginx_unit
+from harness.importers.logs.model import Reading
+from harness.importers.options import FitOptions, Marks
+from harness.importers.times import UNIT_WORDS, unit_in_name
+from harness.tables.blocks import read_ahead, read_text
+from harness.tables.table import (
+    LINE,
+    TEXT,
+    Rows,
+    Table,
+    column_key,
+    find_table,
+    open_table,
+    read_lines,
+)
+
+Keys = tuple[str, ...]  # From the outermost object inwards.
+_UNIT = f"(?:(?:in)?(?:{'|'.join(UNIT_WORDS.values())}))?"
+_ANY_FAILURE = rf"{HTTP_FAILURE}|(?i)^(?:false|ko|error|fail(?:ed|ure)?)$"
+
+
+def usual_fields(names: Iterable[str]) -> dict[str, str]:
+    """The field that holds each part, going by names alone. Outer keys come before inner ones."""
+    by_depth = sorted(names, key=lambda name: name.count("."))
+    found: dict[str, str] = {}
+    for part, choices in known.USUAL_NAMES.items():
+        ending = _UNIT if part in ("stamp", "took") else ""
+        for choice in choices:
+            for name in by_depth:
+                keys = map(column_key, (name.replace(".", ""), name.rpartition(".")[2]))
+                if "upstream" not in name and any(
+                    re.fullmatch(f"(?:{choice}){ending}", k) for k in keys
+                ):
+                    found.setdefault(part, name)
+    return found
+
+
+def _chosen_fields(options: FitOptions) -> dict[str, str]:
+    chosen = (options.time_column, options.duration_column, options.name_column)
+    return {
+        part: name for part, name in zip(("stamp", "took", "name"), chosen, strict=True) if name
+    }
+
+
+def recognise_table(path: Path, head: Sequence[str], options: FitOptions) -> Reading | None:
+    if found := re.match(r'"?\d{19}"?([,;\t|]) ?"?\d{1,3}"?\1 ?"?\d+"?\1', head[0]):
+        return _read_table(Table(path, found[1], known.VEGETA_COLUMNS, 0), known.VEGETA, options)
+    if table := find_table(path, set(map(column_key, known.HEY.fields.values())).issubset):
+        return _read_table(table, known.HEY, options)
+    chosen = _chosen_fields(options)
+    if options.time_column and options.time_column == options.duration_column:
+        raise InputError(f"{path}: --time-column needs a --duration-column that differs from it.")
+
+    def is_header(keys: set[str]) -> bool:
+        given = {part: name for part, name in chosen.items() if column_key(name) in keys}
+        return given == chosen and {"stamp", "took"} <= (usual_fields(keys) | given).keys()
+
+    if not (table := find_table(path, is_header)):
+        return None
+    # Units are read from the names as the file spells them.
+    fields = usual_fields(table.columns) | chosen
+    fields = {part: table.columns[table.position(name) or 0] for part, name in fields.items()}
+    if not {"stamp", "took"} <= fields.keys():
+        return None
+    marks: Marks = (
+        "end" if re.search(r"(?i)(^|[\W_])(end|finish|complet)", fields["stamp"]) else "start"
+    )
+    unit = unit_in_name(fields["took"])
+    form = Format("CSV", marks, unit, fields=fields, failure=_ANY_FAILURE, names_are_raw=False)
+    reading = _read_table(table, form, options)
+    if not options.time_marks and not re.search(r"(?i)start|arriv|beg[iau]n", fields["stamp"]):
+        reading.notes.append(
+            f"Time stamps are read as the {marks}s of requests. "
+            "--time-marks start or end says which they are."
+        )
+    return reading
+
+
+def refuse_missing_columns(path: Path, options: FitOptions) -> None:
+    if options.time_column:
+        open_table(path, list(_chosen_fields(options).values()))
+
+
+def _read_table(table: Table, form: Format, options: FitOptions) -> Reading:
+    names = list(dict.fromkeys(form.fields.values()))
+    blocks = read_ahead(table.blocks(names, options.skip_bad_rows))
+    return read(form, blocks, form.fields, options)
+
+
+def recognise_json(path: Path, head: Sequence[str], options: FitOptions) -> Reading | None:
+    records = [record for record in map(_object, head) if record]
+    blocks: Iterable[Rows] = read_lines(path, options.skip_bad_rows)
+    marks: Marks | None = "end"
+    opens_more = re.match(r"\[\s*(\{|$)|\{$", head[0]) or (head[0][0] == "{" and not records)
+    if opens_more or (len(head) == len(records) == 1 and _list_in(records[0])):
+        document = _document(path)
+        records = _list_in(document)
+        lines = pl.DataFrame({TEXT: list(map(json.dumps, records))}, schema={TEXT: pl.String})
+        blocks = [
+            Rows(path, lines.with_row_index(LINE, 1), lenient=options.skip_bad_rows, noun="item")
+        ]
+        marks = "start" if "exchanges" in document or "traces" in document else None  # Actuator's.
+    if not records:
+        return None
+    found = [leaf for record in records[:2000] for leaf in _leaves(record)]
+    keys = {".".join(keys): keys for keys, _ in found}
+    form = _json_format(path, keys, marks, options)
+    values = [str(value) for keys, value in found if ".".join(keys) == form.fields["took"]]
+    form = replace(form, unit=form.unit or nginx_unit(keys[form.fields["took"]][-1], values))
+    wanted = {name: keys[name] for name in form.fields.values()}
+    decoded = (
+        decode(rows.without(~pl.col(TEXT).str.contains(r'^\{|"\}$')), wanted) for rows in blocks
+    )
+    is_untimed = pl.col(form.fields["took"]).is_null() & pl.col(TEXT).is_not_null()
+    return read(
+        form, read_ahead(rows.without(is_untimed) for rows in decoded), form.fields, options
+    )
+
+
+def _object(line: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(line, parse_float=str) if line.startswith("{") else None
+
+
+def _document(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path), parse_float=str)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON ({error}). Export it again.") from None
+
+
+def _list_in(document: Any) -> list[Any]:
+    """The longest list of objects: the document itself, or one of its values."""
+    lists = document.values() if isinstance(document, dict) else [document]
+    objects = (each for each in lists if isinstance(each, list))
+    return max((x for x in objects if all(isinstance(i, dict) for i in x)), key=len, default=[])
+
+
+def _leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+    if isinstance(value, dict) and len(keys) < 4:
+        yield keys, None
+        for key, inner in value.items():
+            yield from _leaves(inner, (*keys, key))
+    elif value is not None and not isinstance(value, list):
+        yield keys, value
+
+
+def _json_format(
+    path: Path, keys: Mapping[str, Keys], marks: Marks | None, options: FitOptions
+) -> Format:
+    objects = {".".join(each[:-1]) for each in keys.values()}
+    plain = [name for name in keys if name not in objects]
+    usual, chosen = usual_fields(plain), _chosen_fields(options)
+    for part, name in chosen.items():
+        endings = (key for key in plain if f".{key}".lower().endswith(f".{name}".lower()))
+        chosen[part] = min(endings, key=len, default=name)
+    for sign, form in {} if "took" in chosen else known.JSON.items():
+        fields = usual | {p: name for p, name in form.fields.items() if name in plain} | chosen
+        own = (form.fields[part] for part in ("stamp", "took") if part in form.fields)
+        if sign in keys and "stamp" in fields and set(own) <= set(plain):
+            return replace(form, fields=fields, marks=_marks(fields["stamp"], form.marks))
+    fields = usual | chosen
+    if not {"stamp", "took"} <= fields.keys() or not set(fields.values()) <= set(plain):
+        raise InputError(
+            f"{path} is JSON, but it is unclear which keys hold a request's time stamp and its "
+            f"time taken. Pass --time-column and --duration-column. Its keys include "
+            f"{', '.join(map(quote, plain[:20]))}."
+        )
+    marks = _marks(fields["stamp"], marks)
+    return Format("JSON", marks, unit_in_name(fields["took"]), fields=fields, failure=_ANY_FAILURE)
+
+
+def _marks(stamp: str, usual: Marks | None) -> Marks | None:
+    return "start" if re.search(r"(?i)start|arriv|beg[iau]n", stamp) else usual
+
+
+def decode(rows: Rows, wanted: Mapping[str, Keys]) -> Rows:
+    """Adds these values of each line's object, as text. A broken line has none, and no text."""
+
+    def shape(paths: Sequence[Keys]) -> pl.DataType:
+        inner = {keys[0]: [k[1:] for k in paths if k[:1] == keys[:1]] for keys in paths if keys}
+        return (
+            pl.Struct({key: shape(rest) for key, rest in inner.items()}) if inner else pl.String()
+        )
+
+    def value(keys: Keys) -> pl.Expr:
+        return value(keys[:-1]).struct[keys[-1]] if keys else pl.col("object")
+
+    lines = rows.frame[TEXT]
+    with suppress(pl.exceptions.PolarsError):
+        if lines.str.ends_with("}").all():
+            rows = rows.adding(lines.str.json_decode(shape([*wanted.values()])).alias("object"))
+            return rows.adding(*(value(keys).alias(name) for name, keys in wanted.items()))
+    # The slow way finds the line that is broken, and lets a key hold another type in some.
+    whole = lines.str.json_path_match("$").is_not_null()
+    rows.refuse(~whole.to_numpy(), TEXT, "but must be one whole JSON object. Remove the line.")
+    paths = {name: "$" + "".join(f"[{key!r}]" for key in keys) for name, keys in wanted.items()}
+    values = (lines.str.json_path_match(at).alias(name) for name, at in paths.items())
+    return rows.adding(*values, pl.when(whole).then(TEXT))

@@ -1,0 +1,1 @@
+"""Reads metrics: scrapes, Grafana's exports, and a Prometheus server and its answers."""

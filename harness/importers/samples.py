@@ -1,0 +1,58 @@
+"""Durations travel as sorted samples, whether they were logged, counted in buckets or assumed."""
+
+from collections.abc import Sequence
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+# A made-up sample has one duration from the middle of each of this many equal slices.
+SLICES = 20_000
+SHARES = (np.arange(SLICES) + 0.5) / SLICES
+
+
+def sort(values: Floats) -> Floats:
+    """A sorted copy. On the nearly sorted times of a log, this is twice as fast as NumPy."""
+    ordered: Floats = pl.Series(values).sort().to_numpy()
+    return ordered
+
+
+def nearest_rank(ordered: Floats, percents: Sequence[float] | Floats) -> Floats:
+    """Item ceil(p * n) of sorted values. The 0th percentile is the smallest."""
+    ranks = np.ceil(np.round(np.asarray(percents) * ordered.size / 100, 6)).astype(np.int64)
+    items: Floats = ordered[np.maximum(ranks, 1) - 1]
+    return items
+
+
+def percentile(ordered: Floats, percent: float) -> float:
+    return float(nearest_rank(ordered, [percent])[0])
+
+
+@cache
+def scores() -> Floats:
+    """The standard normal score of each of the `SHARES`."""
+    return np.array(list(map(NormalDist().inv_cdf, SHARES.tolist())))
+
+
+def log_normal(mean_s: float, sigma: float) -> Floats:
+    shape = np.exp(sigma * scores())
+    times_s: Floats = mean_s * shape / shape.mean()
+    return times_s
+
+
+def pooled(samples: Sequence[Floats], weights: Sequence[float]) -> Floats:
+    """One sample, in which each of these has its weight's share."""
+    if len(samples) == 1:
+        return samples[0]
+    values = np.concatenate(samples)
+    sizes = [each.size for each in samples]
+    order = np.argsort(values, kind="stable")
+    reached = np.cumsum(np.repeat(np.divide(weights, sizes), sizes)[order])
+    picked: Floats = values[order][np.searchsorted(reached, SHARES * reached[-1])]
+    return picked
