@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from harness.api.comparing import compare as compare
     from harness.api.fitting import Fit as Fit
     from harness.api.fitting import fit as fit
+    from harness.api.listing_pools import PoolListing as PoolListing
+    from harness.api.listing_pools import pools as pools
     from harness.api.load_testing import load as load
     from harness.api.probing import Probe as Probe
     from harness.api.probing import probe as probe
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.capacities": ("capacity",),
     "api.comparing": ("Comparison", "compare"),
+    "api.listing_pools": ("PoolListing", "pools"),
     "api.load_testing": ("load",),
     "api.fitting": ("Fit", "fit"),
     "api.reporting": ("read_result", "redraw"),

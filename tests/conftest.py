@@ -22,7 +22,7 @@ def _missing_tools() -> dict[str, str]:
     if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
         missing["browser"] = "left out: the HTML report's browser tests need Chromium on PATH"
     if "jvm" in missing or not shutil.which("mvn"):
-        missing["maven"] = "left out: the example shop's tests need Maven and a JDK 17 or later"
+        missing["maven"] = "left out: tests against Spring Boot need Maven and a JDK 17 or later"
     if not all(map(shutil.which, ("prometheus", "promtool"))):
         missing["prometheus"] = "left out: the tests of `fit URL` need Prometheus on PATH"
     return missing

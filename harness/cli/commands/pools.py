@@ -20,11 +20,8 @@ def pools(file: str, profiles: tuple[str, ...], wants_json: bool) -> None:
     and mistakes that need no load to be seen are flagged.
     """
     import json
-    from pathlib import Path
 
-    from harness.importers.spring import display, find_pools
+    import harness
 
-    survey = find_pools(Path(file), ",".join(profiles))
-    click.echo(
-        json.dumps(display.as_json(survey), indent=2) if wants_json else display.as_text(survey)
-    )
+    listing = harness.pools(file, spring_profile=profiles)
+    click.echo(json.dumps(listing.to_json(), indent=2) if wants_json else listing)

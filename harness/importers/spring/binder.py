@@ -1,12 +1,12 @@
 """From the keys under a prefix to a pool, given what its kind calls them and defaults them to."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from harness.importers.spring import values
-from harness.importers.spring.config import Config, Unresolved
+from harness.importers.spring.config import Config
 from harness.importers.spring.documents import Entry
 from harness.importers.spring.keys import join, squash, variable_name
 from harness.importers.spring.model import (
@@ -18,9 +18,11 @@ from harness.importers.spring.model import (
     Pool,
     Setting,
 )
+from harness.importers.spring.placeholders import Unresolved
 
 T = TypeVar("T")
 
+BY_PROCESSORS = "and its default depends on the server's processor count"
 PLAIN_EXECUTOR: dict[str, Any] = {"policy": "abort", "core_timeout": False, "prestart": False}
 _PLAIN_NAME = re.compile(r"[\w.#-]{1,80}")
 _QUEUE_SIZES = {
@@ -40,6 +42,8 @@ class Kind:
     bare_unit: str | None = None  # Of a keep-alive that is only a number.
     takes_durations: bool = False  # Whether a keep-alive may be written like 60s.
     keys_are_guessed: bool = False  # Then only those that are set are known to be read.
+    may_be_empty: Collection[str] = ()  # Roles for which an empty value counts as not set.
+    former_keys: Collection[str] = ()  # One level up, and no longer read.
     if_missing: str = "so it is set in Java code"
     ignored_below: Mapping[str, int] = field(default_factory=dict)  # Such sizes count as not set.
 
@@ -56,7 +60,7 @@ class Binder:
 
     def pool(self) -> Pool:
         name = next(iter(self._entries("name")), None)
-        pool = Pool(
+        return Pool(
             prefix=self._prefixes[0],
             kind=self._kind.name,
             name=name.text if name and _PLAIN_NAME.fullmatch(name.text) else None,
@@ -67,16 +71,15 @@ class Binder:
             policy=self.read("policy", values.policy),
             core_timeout=self.read("core_timeout", values.boolean),
             prestart=self.read("prestart", values.boolean),
-            keys=self._keys(),
+            keys=self.keys(),
             keep_alive_unit=None if self._kind.takes_durations else self._keep_alive_unit().value,
         )
-        if self._entries("queue_type"):
-            self._apply_queue_type(pool)
-        return pool
 
     def read(self, role: str, convert: Callable[[str], T]) -> Setting[T]:
         lowest = self._kind.ignored_below.get(role)
         for entry in self._entries(role):
+            if role in self._kind.may_be_empty and read_entry(self._config, entry, str).value == "":
+                continue
             setting = read_entry(self._config, entry, convert)
             if lowest is None or not isinstance(setting.value, int) or setting.value >= lowest:
                 return setting
@@ -100,7 +103,7 @@ class Binder:
         entries = (self._config.get(join(each, self._kind.keys[role])) for each in self._prefixes)
         return [entry for entry in entries if entry]
 
-    def _keys(self) -> dict[str, str]:
+    def keys(self) -> dict[str, str]:
         keys = {role: entry.key for role, entry in self._found.items()}
         for role, name in self._kind.keys.items():
             if role not in keys and (self._entries(role) or not self._kind.keys_are_guessed):
@@ -111,7 +114,8 @@ class Binder:
         unit = self._keep_alive_unit()
         if unit.problem:
             return Setting(None, unit.origin, unit.problem)
-        return self.read("keep_alive", lambda text: values.duration_s(text, unit.value))
+        trim = str if self._kind.takes_durations else str.strip  # Boot trims numbers only.
+        return self.read("keep_alive", lambda text: values.duration_s(trim(text), unit.value))
 
     def _keep_alive_unit(self) -> Setting[str]:
         for entry in self._entries("keep_alive")[:1]:
@@ -124,7 +128,9 @@ class Binder:
             return self.read("unit", values.time_unit)
         return Setting(self._kind.bare_unit, DEFAULT)
 
-    def _apply_queue_type(self, pool: Pool) -> None:
+    def with_queue_type(self, pool: Pool) -> Pool:
+        if not self._entries("queue_type"):
+            return pool
         queue = self.read("queue_type", lambda text: squash(text.rpartition(".")[2]))
         if queue.value is None:
             pool.queue = Setting(None, queue.origin, queue.problem)
@@ -133,6 +139,7 @@ class Binder:
         if queue.value and not re.search("linked|array|synchronousqueue", queue.value):
             message = f"{queue.origin}: this is no first-in, first-out queue that we can model."
             pool.findings.append(Finding("unknown", message))
+        return pool
 
 
 def read_entry(config: Config, entry: Entry, convert: Callable[[str], T]) -> Setting[T]:
@@ -142,7 +149,9 @@ def read_entry(config: Config, entry: Entry, convert: Callable[[str], T]) -> Set
         return Setting(convert(text), origin)
     except Unresolved as reason:
         fix = f"Give its value there, or set {variable_name(entry.key)} in the environment."
-        return Setting(None, entry.origin, Finding("unknown", f"{subject} {reason}. {fix}"))
+        return Setting(
+            None, entry.origin, Finding("unknown", f"{subject} {reason}. {reason.fix or fix}")
+        )
     except values.Refused as reason:
         return Setting(None, entry.origin, Finding("error", f"{subject} {reason}"))
 

@@ -33,11 +33,8 @@ class Binding:
 
     def load_without_circles(self) -> Loaded:
         loaded = self.load()
-        if loaded.circular_import:
-            raise InputError(
-                f"{self.file}: {loaded.circular_import}: this import leads in a circle, back to a "
-                "file that imports this one. Remove it: Boot reads each file only once."
-            )
+        if loaded.circle:
+            raise InputError(f"{self.file}: {loaded.circle.message}")
         return loaded
 
 

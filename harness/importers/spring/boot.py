@@ -1,4 +1,4 @@
-"""The pools that Boot itself builds: the task executor, the scheduler and Tomcat's."""
+"""What the pools that Boot itself builds have in common, and its executor and scheduler."""
 
 import math
 from dataclasses import replace
@@ -6,15 +6,14 @@ from dataclasses import replace
 from harness.importers.spring import values
 from harness.importers.spring.binder import PLAIN_EXECUTOR, Binder, Kind, read_key
 from harness.importers.spring.config import Config
-from harness.importers.spring.keys import canonical, head, join
-from harness.importers.spring.model import DEFAULT, UNBOUNDED, Admission, Finding, Pool, Setting
+from harness.importers.spring.keys import canonical, join
+from harness.importers.spring.model import DEFAULT, UNBOUNDED, Finding, Pool, Setting
 
 EXECUTOR = "spring.task.execution.pool"
 SCHEDULER = "spring.task.scheduling.pool"
-TOMCAT = "server.tomcat.threads"
 VIRTUAL_SWITCH = "spring.threads.virtual.enabled"
 
-_JDK = PLAIN_EXECUTOR | {"queue": UNBOUNDED, "keep_alive": 60.0}
+JDK = PLAIN_EXECUTOR | {"queue": UNBOUNDED, "keep_alive": 60.0}
 _EXECUTOR = Kind(
     "Spring Boot executor",
     {
@@ -24,34 +23,31 @@ _EXECUTOR = Kind(
         "keep_alive": "keep-alive",
         "core_timeout": "allow-core-thread-timeout",
     },
-    _JDK | {"core": 8, "max": UNBOUNDED, "core_timeout": True},
+    JDK | {"core": 8, "max": UNBOUNDED, "core_timeout": True},
     bare_unit="ms",
     takes_durations=True,
+    may_be_empty=("keep_alive",),
 )
 _SCHEDULER = Kind(
-    "Spring Boot scheduler", {"core": "size", "max": "size"}, _JDK | {"core": 1, "max": 1}
+    "Spring Boot scheduler", {"core": "size", "max": "size"}, JDK | {"core": 1, "max": 1}
 )
-_TOMCAT = Kind(
-    "Tomcat",
-    {"core": "min-spare", "max": "max", "queue": "max-queue-capacity"},
-    _JDK | {"core": 10, "max": 200, "prestart": True},
-    ignored_below={"core": 1, "max": 1, "queue": 1},
+_SIMPLE = Kind(
+    "limit on virtual threads",
+    {"limit": "concurrency-limit", "rejects": "reject-tasks-when-limit-reached"},
+    {"limit": UNBOUNDED, "rejects": False},
+    may_be_empty=("limit",),
+    ignored_below={"limit": 0},
 )
-_CONNECTOR = Kind(
-    "Tomcat",
-    {"max_connections": "max-connections", "accept_count": "accept-count"},
-    {"max_connections": 8192, "accept_count": 100},
-    ignored_below={"max_connections": 1, "accept_count": 1},
-)
+_SIMPLE_SCHEDULER = replace(_SIMPLE, keys={"limit": "concurrency-limit"})
+_HARMLESS_KEYS = ("shutdown", "acceptors", "selectors", "io")
 
 
 def virtual_threads(config: Config) -> Setting[bool]:
     return read_key(config, VIRTUAL_SWITCH, values.boolean, False)
 
 
-def executor(config: Config) -> tuple[Pool, bool]:
-    """The pool, with its defaults, and whether the configuration mentions it."""
-    pool, mentioned = _bind(config, _EXECUTOR, EXECUTOR)
+def executor(config: Config) -> Pool:
+    pool = bind(config, _EXECUTOR, EXECUTOR)
     if pool.queue.value is not None and pool.queue.value < 0:
         message = f"{pool.queue.origin}: a negative capacity means no queue, not an unbounded one."
         pool.findings.append(Finding("warning", message))
@@ -64,45 +60,24 @@ def executor(config: Config) -> tuple[Pool, bool]:
         pool.findings.append(Finding("warning", message))
         pool.keep_alive_s = replace(pool.keep_alive_s, value=math.floor(seconds))
     pool.findings += _shutdown_findings(config)
-    return _with_concurrency_limit(config, pool), mentioned
+    _apply_concurrency_limit(pool, Binder(config, _SIMPLE, ["spring.task.execution.simple"]))
+    return pool
 
 
-def scheduler(config: Config) -> tuple[Pool, bool]:
-    pool, mentioned = _bind(config, _SCHEDULER, SCHEDULER)
+def scheduler(config: Config) -> Pool:
+    pool = bind(config, _SCHEDULER, SCHEDULER)
     pool.scheduled = True
-    return pool, mentioned
+    simple = Binder(config, _SIMPLE_SCHEDULER, ["spring.task.scheduling.simple"])
+    _apply_concurrency_limit(pool, simple)
+    return pool
 
 
-def tomcat(config: Config) -> tuple[Pool, bool]:
-    pool, mentioned = _bind(config, _TOMCAT, TOMCAT)
-    old = [config.get(f"server.tomcat.{key}") for key in ("min-spare-threads", "max-threads")]
-    mentioned = mentioned or any(old)
-    for entry in filter(None, old):
-        message = f"{entry.origin}: Boot 2.5 and later ignore {entry.key}. Use {TOMCAT}."
-        pool.findings.append(Finding("warning", message))
-    if pool.core.value and pool.max.value and pool.core.value > pool.max.value:
-        pool.core = Setting(pool.max.value, f"{pool.core.origin}, lowered to max by Tomcat")
-    pool.growth = "threads-first"
-    connector = Binder(config, _CONNECTOR, ["server.tomcat"])
-    limit, backlog = (connector.read(role, values.size) for role in _CONNECTOR.keys)
-    pool.admission = Admission(limit, backlog)
-    for role, name in _CONNECTOR.keys.items():
-        pool.keys[role] = config.spelling(f"server.tomcat.{name}")
-    if limit.origin != DEFAULT:
-        mentioned = True
-        if pool.virtual:  # Only the connections bound it.
-            pool.core, pool.max, pool.queue = limit, limit, Setting(UNBOUNDED, DEFAULT)
-            pool.virtual, pool.prestart = limit.value == UNBOUNDED, Setting(False, DEFAULT)
-    return pool, mentioned
-
-
-def _bind(config: Config, kind: Kind, prefix: str) -> tuple[Pool, bool]:
-    keys = [join(prefix, key) for key in kind.keys.values()]
-    written = [entry for key in keys if (entry := config.entries.get(canonical(key)))]
-    spelling = head(written[0].key, len(canonical(prefix))) if written else prefix
-    pool = Binder(config, kind, [spelling]).pool()
+def bind(config: Config, kind: Kind, prefix: str) -> Pool:
+    """One of Boot's pools, which has its defaults even if no key mentions it."""
+    pool = Binder(config, kind, [config.spelling(prefix)]).pool()
     strays = _stray_keys(config, kind, prefix)
     pool.findings += strays
+    pool.is_mentioned = bool(strays) or any(map(config.get, pool.keys.values()))
     pool.keys["virtual"] = config.spelling(VIRTUAL_SWITCH)
     virtual = virtual_threads(config)
     if virtual.problem:
@@ -110,21 +85,47 @@ def _bind(config: Config, kind: Kind, prefix: str) -> tuple[Pool, bool]:
     elif virtual.value:
         message = (
             f"{virtual.origin}: on Java 21 or newer a virtual thread for each task replaces this "
-            f"pool, and its keys do nothing. For older Java, set SPRING_THREADS_VIRTUAL_ENABLED=no."
+            f"pool. For older Java, set SPRING_THREADS_VIRTUAL_ENABLED=no."
         )
         pool.findings.append(Finding("warning", message))
         pool.virtual = True
-    return pool, bool(strays) or any(map(config.get, keys))
+    return pool
+
+
+def cap_virtual_threads(pool: Pool, cap: Setting[float], queue: Setting[float]) -> None:
+    """Virtual threads under a cap act as a fixed pool, whose queue is those who wait."""
+    if pool.virtual and cap.value != UNBOUNDED:
+        pool.core, pool.max, pool.queue, pool.virtual = cap, cap, queue, False
+        pool.keep_alive_s = Setting(60.0, DEFAULT)
+        pool.core_timeout = pool.prestart = Setting(False, DEFAULT)
+        message = (
+            f"{cap.origin}: the limit on virtual threads is played as a fixed pool. "
+            "Callers that wait at the limit count as its queue."
+        )
+        pool.findings.append(Finding("note", message))
+
+
+def _apply_concurrency_limit(pool: Pool, simple: Binder) -> None:
+    pool.keys |= simple.keys()
+    limit, rejects = simple.read("limit", values.size), simple.read("rejects", values.boolean)
+    if limit.value != UNBOUNDED:
+        pool.is_mentioned = True
+        if not pool.virtual:
+            message = f"{limit.origin}: concurrency-limit does nothing without {VIRTUAL_SWITCH}."
+            pool.findings.append(Finding("warning", message))
+    queue = None if rejects.value is None else 0 if rejects.value else UNBOUNDED
+    cap_virtual_threads(pool, limit, Setting(queue, rejects.origin, rejects.problem))
 
 
 def _stray_keys(config: Config, kind: Kind, prefix: str) -> list[Finding]:
     """Keys that look as if they set the pool, and that Boot passes over in silence."""
-    known = {canonical(key)[0] for key in kind.keys.values()} | {"shutdown"}
+    known = {canonical(key)[0] for key in (*kind.keys.values(), *_HARMLESS_KEYS)}
+    strays = [child for child in config.children(prefix) if canonical(child)[-1] not in known]
+    strays += [join(prefix.rpartition(".")[0], key) for key in kind.former_keys]
     advice = f"Under {prefix} it reads {', '.join(dict.fromkeys(kind.keys.values()))}."
     findings = [
         Finding("warning", f"{entry.origin}: Boot ignores this key. {advice}")
-        for child in config.children(prefix)
-        if canonical(child)[-1] not in known and (entry := config.get(child))
+        for entry in filter(None, map(config.get, strays))
     ]
     if (entry := config.entries.get(canonical(prefix))) and entry.text:
         message = f"{entry.origin}: {prefix} holds text, not keys. Put a space after each colon."
@@ -139,30 +140,3 @@ def _shutdown_findings(config: Config) -> list[Finding]:
         return []
     message = f"{awaits.origin}: await-termination waits for nothing. Set {key}-period too."
     return [Finding("warning", message)]
-
-
-def _with_concurrency_limit(config: Config, pool: Pool) -> Pool:
-    """Virtual threads under a cap act as a fixed pool, whose queue is the blocked callers."""
-    prefix = "spring.task.execution.simple"
-    pool.keys["limit"] = config.spelling(f"{prefix}.concurrency-limit")
-    pool.keys["rejects"] = config.spelling(f"{prefix}.reject-tasks-when-limit-reached")
-    limit = read_key(config, pool.keys["limit"], values.size, UNBOUNDED)
-    is_capped = limit.value is None or 0 <= limit.value < UNBOUNDED
-    if not (pool.virtual and is_capped):
-        return pool
-    rejects = read_key(config, pool.keys["rejects"], values.boolean, False)
-    queue = None if rejects.value is None else 0 if rejects.value else UNBOUNDED
-    message = (
-        f"{limit.origin}: the concurrency limit on virtual threads is modelled as a fixed pool. "
-        "Callers that block at the limit count as its queue."
-    )
-    return replace(
-        pool,
-        core=limit,
-        max=limit,
-        queue=Setting(queue, rejects.origin, rejects.problem),
-        keep_alive_s=Setting(60.0, DEFAULT),
-        core_timeout=Setting(False, DEFAULT),
-        virtual=False,
-        findings=[*pool.findings, Finding("note", message)],
-    )

@@ -82,11 +82,16 @@ def select(survey: Survey, binding: Binding, as_option: bool = False) -> Pool:
 def _named(prefix: str, listed: list[Pool], implicit: list[Pool]) -> list[Pool]:
     """By its prefix in any spelling, else by its name, else by either end of its prefix."""
     wanted = canonical(prefix)
-    keyed = [(canonical(pool.prefix), pool) for pool in listed + implicit]
+
+    def shares_an_end(pool: Pool) -> bool:
+        key = canonical(pool.prefix)
+        return wanted in (key[: len(wanted)], key[-len(wanted) :])
+
     return (
-        [pool for key, pool in keyed if key == wanted]
+        [pool for pool in listed + implicit if canonical(pool.prefix) == wanted]
         or [pool for pool in listed if pool.name == prefix]
-        or [pool for key, pool in keyed if wanted in (key[: len(wanted)], key[-len(wanted) :])]
+        or list(filter(shares_an_end, listed))
+        or list(filter(shares_an_end, implicit))
     )
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from harness.importers.spring import boot, libraries
+from harness.importers.spring import boot, dynamic
 from harness.importers.spring.binder import Binder, Kind
 from harness.importers.spring.config import Config
 from harness.importers.spring.documents import Entry
 from harness.importers.spring.keys import canonical, squash
-from harness.importers.spring.model import Finding, Pool, Setting
+from harness.importers.spring.model import ASSUMED, NOT_SET, Finding, Pool, Setting
 
 OWN_KEYS = {
     "core": "core-pool-size",
@@ -20,7 +20,7 @@ OWN_KEYS = {
     "core_timeout": "allow-core-thread-timeout",
     "prestart": "prestart-all-core-threads",
 }
-_CUSTOM = Kind("own prefix", OWN_KEYS, keys_are_guessed=True)
+_CUSTOM = Kind("own prefix", OWN_KEYS, keys_are_guessed=True, may_be_empty=("keep_alive",))
 
 _COUNT = "(size|num|number|count)"
 _THREADS = f"((thread)?(pool)?{_COUNT}|threads?{_COUNT}?|pool)"
@@ -57,9 +57,13 @@ _EXECUTOR_WORDS = re.compile("thread|executor|async|worker|task")
 _CONNECTION_WORDS = re.compile(
     "hikari|datasource|jdbc|r2dbc|druid|dbcp|c3p0|redis|jedis|lettuce|mongo|connection|ldap"
 )
-_DYNAMIC_ROOTS = [*libraries.DYNAMIC_TP_ROOTS, libraries.HIPPO4J_ROOT]
+_DYNAMIC_ROOTS = [*dynamic.DYNAMIC_TP_ROOTS, dynamic.HIPPO4J_ROOT]
+_OLD_ADAPTER_KEY = re.compile(
+    r"(?i)(tomcat|jetty|undertow)[-_]?tp\.(?P<name>(?P<core>min|core)|max)[-_]?(spare|worker[-_]?threads)?$"
+)
 _TAKEN = [
-    *(boot.EXECUTOR, "spring.task.scheduling", "server.tomcat", "server.jetty", "resilience4j"),
+    *(boot.EXECUTOR, "spring.task.scheduling", "resilience4j", "hystrix.threadpool"),
+    *("server.tomcat", "server.jetty", "server.undertow"),
     *(
         f"{root}.{part}"
         for root in _DYNAMIC_ROOTS
@@ -93,6 +97,8 @@ def _role(entry: Entry) -> tuple[str, int] | None:
     """What a key sets, and where in it the name of that begins."""
     if not _ANY_ROLE.search(entry.key):  # Spares most keys the work below.
         return None
+    if old := _OLD_ADAPTER_KEY.search(entry.key):
+        return "core" if old["core"] else "max", old.start("name")
     for word in list(_WORD_START.finditer(entry.key))[-_MAX_ENDING_WORDS:]:
         ending = squash(entry.key[word.start() :])
         # In `app.task.queue-size`, the task belongs to the prefix.
@@ -108,6 +114,8 @@ def _is_executor(group: _Group) -> bool:
     """Connection pools, caches and uploads have sizes too, but no core, threads or queue."""
     core, most, queue = (group.endings.get(role, "") for role in ("core", "max", "queue"))
     named = _EXECUTOR_WORDS.search(squash(group.prefix))
+    if _is_adapter(group) and core and most:
+        return True
     if _CONNECTION_WORDS.search(squash(group.prefix)) and not (named and "core" in core):
         return "core" in core and bool(queue)
     if sum(map(bool, (core, most, queue))) >= 2:
@@ -117,15 +125,23 @@ def _is_executor(group: _Group) -> bool:
     )
 
 
-def _pool(config: Config, group: _Group) -> Pool:
+def _is_adapter(group: _Group) -> bool:
     key = canonical(group.prefix)
-    is_adapter = any(key[: len(root)] == root for root in map(canonical, _DYNAMIC_ROOTS))
-    kind = replace(_CUSTOM, name="adapter", bare_unit="s") if is_adapter else _CUSTOM
-    pool = Binder(config, kind, [group.prefix], group.entries).pool()
-    if is_adapter or key[:1] == ("hystrix",):
+    return any(key[: len(root)] == root for root in map(canonical, _DYNAMIC_ROOTS))
+
+
+def _pool(config: Config, group: _Group) -> Pool:
+    kind = replace(_CUSTOM, name="adapter", bare_unit="s") if _is_adapter(group) else _CUSTOM
+    binder = Binder(config, kind, [group.prefix], group.entries)
+    pool = binder.with_queue_type(binder.pool())
+    if _is_adapter(group):
         message = f"{group.prefix} sizes a pool of another library, whose rules are not modelled."
         pool.findings.append(Finding("unknown", message))
-    if key == canonical(boot.EXECUTOR)[:-1]:
+        # Keys that it lacks are not asked for, since they would not make it playable.
+        pool.queue = replace(pool.queue, problem=None)
+        pool.keep_alive_s = replace(pool.keep_alive_s, problem=None)
+        pool.policy = Setting(None, NOT_SET) if pool.policy.origin == ASSUMED else pool.policy
+    if canonical(group.prefix) == canonical(boot.EXECUTOR)[:-1]:
         message = f"Boot's own executor ignores these keys: it reads those under {boot.EXECUTOR}."
         pool.findings.append(Finding("warning", message))
     if pool.queue.value is not None and pool.queue.value < 0:

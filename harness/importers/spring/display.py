@@ -50,7 +50,7 @@ def as_text(survey: Survey) -> str:
 def _heading(survey: Survey) -> Iterator[str]:
     yield f"Files: {printable(', '.join(map(str, survey.files)))}"
     others = f" (not active: {', '.join(survey.other_profiles)})" if survey.other_profiles else ""
-    yield f"Profiles: {', '.join(survey.profiles)}{others}"
+    yield f"Profiles: {', '.join(survey.profiles) or '?'}{others}"
     if survey.virtual_threads:
         yield f"Virtual threads: on ({VIRTUAL_SWITCH})"
     yield from map(str, survey.findings)

@@ -1,21 +1,20 @@
 """One YAML or .properties file, as flat documents of keys that know their lines."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import count, takewhile
 from pathlib import Path
 
 import javaproperties
 import yaml
 
 from harness.errors import InputError
-from harness.importers.spring.keys import Key, canonical, join, list_root, printable
+from harness.importers.spring.keys import Key, canonical, is_kebab_case, join, printable
 from harness.importers.spring.model import Finding
 from harness.spec.yaml_nodes import compose, read_text
 
-JSON_VARIABLE = "SPRING_APPLICATION_JSON"
 MAX_KEY_CHARS = 1000
 MAX_CONTINUED_LINES = 1000  # The parser's time grows with the square of this.
 
@@ -23,6 +22,16 @@ _MAVEN_TOKEN_START = re.compile(r"(?<![^\s\[{,])@(?=[\w.-]+@)")
 _MASKED_AT = "\ue000"  # YAML lets no bare value start with @, so this stands in while it parses.
 _LINE_END = re.compile(r"\r\n?|\n")
 _SEPARATOR = re.compile(r"[#!]---\s*")
+_VOID_SEPARATOR = (
+    "a #--- beside a comment line separates nothing, so the keys on both sides are one document. "
+    "Move the comment below a key."
+)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    reason: str  # Continues a sentence that starts with the key.
+    fix: str
 
 
 @dataclass(frozen=True)
@@ -30,60 +39,65 @@ class Entry:
     key: str  # As spelled.
     text: str = field(repr=False)  # May be a secret: never show it.
     origin: str
+    doubt: Doubt | None = None  # Why Boot may take another value.
 
 
 @dataclass
 class Document:
-    path: Path
+    name: str  # Of its file, or of whatever else holds it.
     entries: dict[Key, Entry] = field(default_factory=dict)
-    list_roots: dict[Key, Key] = field(default_factory=dict)
+    spelled: dict[str, Entry] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
-    def add(self, key: str, text: str, line: int) -> None:
+    def add(self, key: str, text: str, line: int | None = None) -> None:
         name = canonical(key)
-        self.entries[name] = Entry(printable(key), text, self.place(line))
-        self.list_roots[name] = list_root(name)
+        entry = self.spelled[key] = Entry(printable(key), text, self.place(line))
+        # Of two spellings of one key, Boot takes the one in kebab case, or else either.
+        earlier = self.entries.get(name, entry)
+        if earlier.key == entry.key or (is_kebab_case(key) and "-" in key):
+            self.entries[name] = entry
+        elif not is_kebab_case(earlier.key) and earlier.text != text:
+            doubt = Doubt(f"is also set at {entry.origin}, as {entry.key}", "Keep only one.")
+            self.entries[name] = replace(earlier, doubt=doubt)
 
-    def place(self, line: int) -> str:
-        return f"{printable(self.path.name)}:{line}"
+    def get(self, key: str) -> Entry | None:
+        return self.entries.get(canonical(key))
 
-    def check_length(self, key: str, line: int) -> None:
+    def exact(self, key: str) -> Entry | None:
+        return self.spelled.get(key)
+
+    def items(self, key: str) -> list[Entry]:
+        """The entries of a list, which may also be written as one value."""
+        if whole := self.get(key):
+            return [whole]
+        return list(filter(None, takewhile(bool, (self.get(f"{key}[{n}]") for n in count()))))
+
+    def below(self, prefix: str) -> list[Entry]:
+        name = canonical(prefix)
+        return [entry for key, entry in self.entries.items() if key[: len(name)] == name]
+
+    def doubted(self, doubt: Doubt) -> "Document":
+        entries = {key: replace(each, doubt=doubt) for key, each in self.entries.items()}
+        spelled = {key: replace(each, doubt=doubt) for key, each in self.spelled.items()}
+        return Document(self.name, entries, spelled)
+
+    def place(self, line: int | None) -> str:
+        return printable(self.name) + (f":{line}" if line else "")
+
+    def check_length(self, key: str, line: int | None = None) -> None:
         if len(key) > MAX_KEY_CHARS:
             raise InputError(
-                f"{self.path}:{line}: a key is longer than {MAX_KEY_CHARS:,} characters. "
-                "Check that this is a Spring configuration file."
+                f"{self.place(line)}: a key is longer than {MAX_KEY_CHARS:,} characters. "
+                "Check that this is a Spring configuration."
             )
 
 
-def read_documents(path: Path) -> list[Document]:
-    if ".properties" in path.name.lower():
+def read_documents(path: Path, extension: str) -> list[Document]:
+    """Weakest first. `extension` says the format, whatever the file is called."""
+    if extension == ".properties":
         return _read_properties(path)
     text = _MAVEN_TOKEN_START.sub(_MASKED_AT, read_text(path))
     return [_yaml_document(root, path) for root in compose(text, str(path))]
-
-
-def json_document(text: str) -> Document:
-    """What SPRING_APPLICATION_JSON holds. As in Boot, a null there overrides nothing."""
-    document = Document(Path(JSON_VARIABLE))
-    try:
-        root = json.loads(text or "{}")
-    except (ValueError, RecursionError):
-        root = None
-    if not isinstance(root, dict):
-        raise InputError(
-            f'{JSON_VARIABLE} is not a JSON object, like {{"a.b": 1}}. Mend or unset it.'
-        )
-    pending: list[tuple[str, object]] = list(root.items())[::-1]
-    while pending:
-        key, value = pending.pop()
-        document.check_length(key, 1)
-        if isinstance(value, dict) and value:
-            pending += [(f"{key}.{name}", each) for name, each in value.items()][::-1]
-        elif isinstance(value, list) and value:
-            pending += [(f"{key}[{index}]", each) for index, each in enumerate(value)][::-1]
-        elif value is not None:
-            document.add(key, value if isinstance(value, str) else json.dumps(value), 1)
-    return document
 
 
 def _read_properties(path: Path) -> list[Document]:
@@ -92,21 +106,42 @@ def _read_properties(path: Path) -> list[Document]:
     if "\0" in text:
         raise InputError(f"{path}: is UTF-16 or not text. Save the file as UTF-8.")
     _check_continuations(text, path)
-    documents = [Document(path)]
-    line = 1
+    documents = [Document(path.name)]
+    line, comment_above = 1, ""
     try:
         for element in javaproperties.parse(text):
+            mark = (
+                element.source.lstrip()[:1] if isinstance(element, javaproperties.Comment) else ""
+            )
+            is_separator = _SEPARATOR.fullmatch(element.source)
             if isinstance(element, javaproperties.KeyValue):
-                documents[-1].check_length(element.key, line)
-                documents[-1].add(element.key, element.value, line)
-            elif _SEPARATOR.fullmatch(element.source):
-                documents.append(Document(path))
+                _add_property(documents[-1], element.key, element.value, line)
+            elif is_separator and mark != comment_above:
+                documents += [Document(path.name)] if documents[-1].entries else []
+                mark = comment_above
+            elif mark:
+                undoes_separator = len(documents) > 1 and not documents[-1].entries
+                if undoes_separator:
+                    documents.pop()
+                if undoes_separator or is_separator:
+                    message = f"{documents[-1].place(line)}: {_VOID_SEPARATOR}"
+                    documents[-1].findings.append(Finding("warning", message))
+            comment_above = mark
             line += len(_LINE_END.findall(element.source))
     except javaproperties.InvalidUEscapeError:
         raise InputError(
             f"{path}:{line}: \\u must be followed by four hex digits. Write a backslash as \\\\."
         ) from None
     return documents
+
+
+def _add_property(document: Document, key: str, text: str, line: int) -> None:
+    document.check_length(key, line)
+    if key.endswith("[]"):
+        for index, item in enumerate(text.split(",")):
+            document.add(f"{key[:-2]}[{index}]", item.lstrip(), line)
+    else:
+        document.add(key, text, line)
 
 
 def _check_continuations(text: str, path: Path) -> None:
@@ -126,7 +161,7 @@ def _yaml_document(root: yaml.Node, path: Path) -> Document:
             f"{path}:{root.start_mark.line + 1}: expected `key: value` lines, with a space after "
             "each colon. A file of `key=value` lines needs the extension .properties."
         )
-    document = Document(path)
+    document = Document(path.name)
     _flatten(root, "", root.start_mark.line + 1, document)
     return document
 

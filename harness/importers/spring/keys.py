@@ -7,6 +7,7 @@ Key = tuple[str, ...]
 
 _ELEMENT = re.compile(r"\[[^\[\]]*\]|[^.\[\]]+")
 _INDEX = re.compile(r"\[[0-9]+\]")
+_KEBAB_CASE = re.compile(r"[a-z0-9.\[\]-]+")
 _PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -26,6 +27,14 @@ def canonical(spelling: str) -> Key:
 @lru_cache(maxsize=4096)
 def _canonical_element(element: str) -> str:
     return element if _INDEX.fullmatch(element) else squash(element)
+
+
+def is_kebab_case(spelling: str) -> bool:
+    return bool(_KEBAB_CASE.fullmatch(spelling))
+
+
+def split_list(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
 
 
 def list_root(key: Key) -> Key:

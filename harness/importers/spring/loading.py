@@ -1,235 +1,223 @@
-"""Which files and documents count, in which order, for a set of profiles."""
+"""Which documents count, in which order, once the profiles are chosen."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.errors import InputError
-from harness.importers.spring import expressions
-from harness.importers.spring.config import Config, Environment, Unresolved
-from harness.importers.spring.documents import Document, Entry, read_documents
-from harness.importers.spring.keys import printable
-from harness.importers.spring.model import Finding
+from harness.importers.spring import environment, expressions, locations
+from harness.importers.spring.config import Config
+from harness.importers.spring.documents import Document, Doubt, Entry, read_documents
+from harness.importers.spring.imports import (
+    IMPORT,
+    OLD_ON_PROFILE,
+    ON_PLATFORM,
+    ON_PROFILE,
+    Node,
+    Tree,
+)
+from harness.importers.spring.keys import printable, split_list, squash
+from harness.importers.spring.model import Finding, Level
+from harness.importers.spring.placeholders import Unresolved
 
 MAX_PROFILES = 50
-MAX_FILES = 100
 
-_EXTENSIONS = (".yaml", ".yml", ".properties")  # Weakest first.
-_LOCAL_IMPORT = re.compile(r"(optional:)?(?:classpath:/*|file:)?([^:*\0]+\.(?:ya?ml|properties))")
+_ACTIVE, _DEFAULT, _INCLUDE, _GROUP = (
+    f"spring.profiles.{name}" for name in ("active", "default", "include", "group")
+)
+_APPLIED_ANYWAY = (
+    "applies this key whatever its document's condition, and before 3.5 refuses to start"
+)
+_BESIDE_A_CONDITION: dict[str, tuple[Level, str]] = {
+    _INCLUDE: ("error", "refuses to start with this key in a document with a condition"),
+    **dict.fromkeys((_ACTIVE, _DEFAULT, _GROUP), ("warning", _APPLIED_ANYWAY)),
+}
 
 
 @dataclass(frozen=True)
 class Loaded:
     config: Config
-    files: list[Path]
-    profiles: list[str]
-    other_profiles: list[str]  # Those with a document or file of their own that are not active.
-    findings: list[Finding]
-    circular_import: str | None = None  # Where a file imports one that led to it.
+    files: list[Path] = field(default_factory=list)  # Weakest first.
+    profiles: list[str] = field(default_factory=list)
+    other_profiles: list[str] = field(default_factory=list)  # With a document, but not active.
+    findings: list[Finding] = field(default_factory=list)
+    circle: Finding | None = None  # An import of a file that led to it.
 
 
 def load(path: Path, profile: str | None, variables: Mapping[str, str]) -> Loaded:
     """Read `path` and what Boot would read with it. `profile` may list several, with commas."""
-    return _Loader(path, Environment(variables)).load(_split(profile or ""))
+    overrides = environment.overrides(variables)
+    layout, implied = _layout(path)
+    tree = Tree(layout, overrides, [*_starts(overrides), *_if_unusual(path, layout, implied)])
+    tree.walk()
+    platform = _Profiles(tree, overrides).strongest("spring.main.cloud-platform")
+    tree.platform = squash(platform[0]) if platform else "none"
+    tree.walk()
+    chooser = _Profiles(tree, overrides)
+    profiles = tree.profiles = chooser.choose([*split_list(profile or ""), *implied])
+    tree.walk()
+
+    active = [node for node in tree if tree.counts(node)]
+    documents = [_as_known(node) for node in active]
+    offered = tree.offered.union(*(expressions.names_in(" ".join(n.conditions)) for n in tree))
+    findings = [*chooser.findings, *tree.findings, *filter(None, [tree.circle])]
+    findings += [each for node in tree if not node.doubt for each in _review(node, tree)]
+    advice = "Is it a typo, or kept elsewhere? Pool settings made there are not seen."
+    findings += [
+        Finding("warning", f"No file was found for the profile {printable(name)}. {advice}")
+        for name in profiles
+        if name not in {*offered, *chooser.groups, "default"}
+    ]
+    files = [node.trail[-1] for node in reversed(active) if node.trail and not node.doubt]
+    if path.resolve() not in map(Path.resolve, files):
+        files.insert(0, path)
+    return Loaded(
+        Config([*overrides, *documents]),
+        list(dict.fromkeys(files)),
+        [printable(name) for name in profiles],
+        sorted(map(printable, offered.difference(profiles))),
+        list(dict.fromkeys(findings)),
+        tree.circle,
+    )
 
 
-class _Loader:
-    def __init__(self, path: Path, environment: Environment) -> None:
-        self._environment = environment
-        self._read = cache(read_documents)
-        self._findings: list[Finding] = []
-        self._offered: set[str] = set()
-        self._unresolved_profile: str | None = None
-        self._circular_import: str | None = None
-        self._read(path)  # The file that was named fails first, and under its own name.
-        self._path = path
-        self._folders = [path.parent, path.parent / "config"]
-        self._beside = cache(_config_files)
-        self._stem, self._implied = path.stem, []
-        base, _, own_profile = path.stem.partition("-")
-        if base == "application" and own_profile and self._variants(path.parent, base):
-            # Boot never reads application-prod.yml without the application.yml beside it.
-            self._stem, self._implied = base, [own_profile]
+def _as_known(node: Node) -> Document:
+    if not node.doubt:
+        return node.document
+    reason = f"depends on the active profile, and {node.doubt}"
+    return node.document.doubted(Doubt(reason, "Name the profile with --spring-profile."))
 
-    def load(self, asked: list[str]) -> Loaded:
-        profiles = self._choose_profiles([*asked, *self._implied])
-        documents = self._documents(profiles)
-        # Before Boot 2.4, a profile's own documents could include further profiles.
-        while (
-            more := self._expand([*profiles, *self._includes(documents)], documents)
-        ) != profiles:
-            profiles = more
-            documents = self._documents(profiles)
-        for folder in self._folders:
-            stems = (file.stem for file in self._beside(folder))
-            self._offered.update(
-                stem.removeprefix(f"{self._stem}-")
-                for stem in stems
-                if stem.startswith(f"{self._stem}-")
-            )
-        self._review_profiles(asked, documents)
-        findings = [finding for each in documents for finding in each.findings] + self._findings
-        return Loaded(
-            Config(documents, self._environment),
-            list(dict.fromkeys([*(each.path for each in documents), self._path])),
-            [printable(name) for name in profiles],
-            sorted(map(printable, self._offered.difference(profiles))),
-            list(dict.fromkeys(findings)),
-            self._circular_import,
-        )
 
-    def _choose_profiles(self, asked: list[str]) -> list[str]:
-        documents = self._documents(None)
-        config = Config(documents, self._environment)
-        active = asked or self._profile_names(config, "spring.profiles.active")
-        chosen = [*self._includes(documents), *active]
-        default = chosen or self._profile_names(config, "spring.profiles.default") or ["default"]
-        return self._expand(default, documents)
+def _layout(path: Path) -> tuple[locations.Layout, list[str]]:
+    """Boot never reads application-prod.yml without the application.yml beside it."""
+    base, _, profile = path.stem.partition("-")
+    mains = (path.parent / f"application{each}" for each in locations.EXTENSIONS)
+    if base == "application" and profile and locations.files_among(mains):
+        return locations.Layout.around(path, base), [profile]
+    return locations.Layout.around(path, path.stem), []
 
-    def _includes(self, documents: list[Document]) -> list[str]:
-        config = Config(documents, self._environment)
-        return self._profile_names(config, "spring.profiles.include")
 
-    def _expand(self, names: list[str], documents: list[Document]) -> list[str]:
+def _starts(overrides: list[Document]) -> list[Document]:
+    """Documents that import Boot's locations, strongest first."""
+
+    def given(key: str) -> list[tuple[str, str]]:
+        entries = next(filter(None, (each.items(key) for each in overrides)), [])
+        return [(text, entry.origin) for entry in entries for text in split_list(entry.text)]
+
+    texts = [(each, "Boot") for each in locations.DEFAULT_LOCATIONS]
+    texts += given("spring.config.additional-location")
+    if imports := given(IMPORT):
+        texts.append((",".join(text for text, _ in imports), imports[0][1]))
+    starts = []
+    for text, origin in reversed(texts):
+        starts.append(Document(origin))
+        starts[-1].add(IMPORT, text)
+    return starts
+
+
+def _if_unusual(path: Path, layout: locations.Layout, implied: list[str]) -> list[Document]:
+    """The named file, if Boot would not find it by itself. If it cannot be read, this says why."""
+    groups = (locations.parse_group(each, layout, None) for each in locations.DEFAULT_LOCATIONS)
+    usual = (found.file for group in groups for found in locations.files_at(group, implied))
+    if path.resolve() in map(Path.resolve, usual):
+        return []
+    extension = ".properties" if ".properties" in path.name.lower() else ".yml"
+    return read_documents(path, extension)[::-1]
+
+
+class _Profiles:
+    """Chosen from the documents that were read before any profile was known."""
+
+    def __init__(self, tree: Tree, overrides: list[Document]) -> None:
+        self._tree = tree
+        self._documents = [*overrides, *(node.document for node in tree)]
+        self.groups: set[str] = set()
+        self.findings = [
+            Finding(level, f"{entry.origin}: Boot {fault}. Move {key} to a document without one.")
+            for node in tree
+            if not tree.counts(node)
+            for key, (level, fault) in _BESIDE_A_CONDITION.items()
+            for entry in node.document.below(key)[:1]
+        ]
+
+    def choose(self, asked: list[str]) -> list[str]:
         """The profiles once each, a group followed by its members."""
-        config = Config(documents, self._environment)
-        expanded: list[str] = []
-        pending = names[::-1]
+        included = [name for each in self._documents for name in self._names(each.items(_INCLUDE))]
+        chosen = [*included, *(asked or self.strongest(_ACTIVE))]
+        if not chosen:
+            has_default = any(each.items(_DEFAULT) for each in self._documents)
+            chosen = self.strongest(_DEFAULT) if has_default else ["default"]
+        profiles: list[str] = []
+        pending = chosen[::-1]
         while pending:
-            if (name := pending.pop()) not in expanded:
-                expanded.append(name)
-                pending += self._profile_names(config, f"spring.profiles.group.{name}")[::-1]
-            if len(expanded) > MAX_PROFILES:
-                raise InputError(f"{self._path}: activate at most {MAX_PROFILES} profiles.")
-        return expanded
+            if (name := pending.pop()) not in profiles:
+                profiles.append(name)
+                members = self.strongest(f"{_GROUP}.{name}")
+                self.groups.update([name] if members else [])
+                pending += members[::-1]
+            if len(profiles) > MAX_PROFILES:
+                raise InputError(f"Activate at most {MAX_PROFILES} Spring profiles.")
+        if asked:  # The user has said which profiles count.
+            self._tree.doubt = ""
+        elif self._tree.doubt:
+            profiles = [name for name in profiles if name != "default"]
+        return profiles
 
-    def _profile_names(self, config: Config, key: str) -> list[str]:
+    def strongest(self, key: str) -> list[str]:
+        return self._names(next(filter(None, (each.items(key) for each in self._documents)), []))
+
+    def _names(self, entries: list[Entry]) -> list[str]:
         names = []
-        for entry in config.items(key):
+        for entry in entries:
             try:
-                names += _split(config.resolve(entry)[0])
+                names += self._tree.names([entry])
             except Unresolved as reason:
-                self._unresolved_profile = f"{entry.origin}: {entry.key} {reason}"
+                self._tree.doubt = f"{entry.key} ({entry.origin}) {reason}"
         return names
 
-    def _review_profiles(self, asked: list[str], documents: list[Document]) -> None:
-        if self._unresolved_profile and self._offered and not asked:
-            message = f"{self._unresolved_profile}. Name the profile with --spring-profile."
-            self._findings.append(Finding("unknown", message))
-        config = Config(documents, self._environment)
-        for name in asked:
-            if name not in self._offered and not config.items(f"spring.profiles.group.{name}"):
-                message = f"No document or file is for the profile {printable(name)}: is it a typo?"
-                self._findings.append(Finding("warning", message))
 
-    def _documents(self, profiles: list[str] | None) -> list[Document]:
-        """Those that count, weakest first. With None, only those that count for every profile."""
-        files = [
-            file
-            for stem in _stems(self._stem, profiles)
-            for folder in self._folders
-            for file in self._variants(folder, stem)
-        ]
-        if self._path not in files and not self._implied:  # Its extension is not one of Boot's.
-            files.insert(0, self._path)
-        return list(self._with_imports(files, profiles, set()))
-
-    def _with_imports(
-        self,
-        files: Iterable[Path],
-        profiles: list[str] | None,
-        seen: set[Path],
-        trail: tuple[Path, ...] = (),
-    ) -> Iterator[Document]:
-        for file in files:
-            if file.resolve() in seen:
-                continue
-            seen.add(file.resolve())
-            if len(seen) > MAX_FILES:
-                raise InputError(f"{file}: import at most {MAX_FILES} files.")
-            for document in self._read(file):
-                config = Config([document], self._environment)
-                if self._applies(config, profiles):
-                    yield document
-                    imported = self._imports(config, file.parent, profiles)
-                    led_here = (*trail, file.resolve())
-                    if any(each.resolve() in led_here for each in imported):
-                        self._circular_import = config.items("spring.config.import")[0].origin
-                    yield from self._with_imports(imported, profiles, seen, led_here)
-
-    def _applies(self, document: Config, profiles: list[str] | None) -> bool:
-        for entry in document.items("spring.config.activate.on-cloud-platform"):
-            platform = document.environment.get("spring.main.cloud-platform")
-            if (platform.text if platform else "none").lower() != entry.text.lower():
-                message = (
-                    f"{entry.origin}: this document is for a cloud platform and was left out. "
-                    "Set SPRING_MAIN_CLOUDPLATFORM to include it."
-                )
-                self._findings.append(Finding("warning", message))
-                return False
-        entries = document.items("spring.config.activate.on-profile")
-        entries = [each for each in entries or document.items("spring.profiles") if each.text]
-        verdicts = [self._matches(document, entry, profiles or []) for entry in entries]
-        return not entries or (profiles is not None and any(verdicts))
-
-    def _matches(self, document: Config, entry: Entry, profiles: list[str]) -> bool:
-        try:
-            conditions = _split(document.resolve(entry)[0])
-            verdicts = [expressions.matches(condition, profiles) for condition in conditions]
-        except Unresolved as reason:
-            message = f"{entry.origin}: {entry.key} {reason}, so its document was left out."
-            self._findings.append(Finding("warning", message))
-            return False
-        except ValueError:
-            raise InputError(
-                f"{entry.origin}: {entry.key} is not a profile expression. Write it like "
-                "`prod`, `!dev` or `(eu | us) & prod`, with brackets where & and | mix."
-            ) from None
-        self._offered.update(expressions.names_in(" ".join(conditions)))
-        return any(verdicts)
-
-    def _imports(self, document: Config, folder: Path, profiles: list[str] | None) -> list[Path]:
-        files: list[Path] = []
-        for entry in document.items("spring.config.import"):
-            try:
-                locations = _split(document.resolve(entry)[0])
-            except Unresolved:
-                locations = [""]
-            for location in locations:
-                local = _LOCAL_IMPORT.fullmatch(location)
-                root = self._path.parent if "classpath:" in location else folder
-                found = self._imported(root / local[2], profiles) if local else []
-                files += found
-                if not found and not (local and local[1]):
-                    message = (
-                        f"{entry.origin}: imports configuration that is not a file at hand. "
-                        "Pool settings made there are not seen."
-                    )
-                    self._findings.append(Finding("warning", message))
-        return files
-
-    def _imported(self, path: Path, profiles: list[str] | None) -> list[Path]:
-        variants = (self._variants(path.parent, stem) for stem in _stems(path.stem, profiles))
-        return [file for files in variants for file in files if file.suffix == path.suffix]
-
-    def _variants(self, folder: Path, stem: str) -> list[Path]:
-        return [file for file in self._beside(folder) if file.stem == stem]
+def _review(node: Node, tree: Tree) -> Iterator[Finding]:
+    document, counts = node.document, tree.counts(node)
+    yield from document.findings + (node.if_it_counts if counts else [])
+    for entry in document.items(OLD_ON_PROFILE)[:1]:
+        message = f"Boot 3 refuses to start with {OLD_ON_PROFILE}. Write {ON_PROFILE}."
+        yield Finding("warning", f"{entry.origin}: {message} It is read here as Boot 2.7 reads it.")
+    for key in (_ACTIVE, _DEFAULT, _INCLUDE, _GROUP) if node.profile else ():
+        for entry in document.below(key)[:1]:
+            refused = key != _GROUP
+            fix = f"In the main file, write {_GROUP}.{printable(node.profile)}."
+            yield Finding(
+                "error" if refused else "warning",
+                f"{entry.origin}: Boot {'refuses to start with' if refused else 'ignores'} {key} "
+                f"in a profile's own file. {fix}",
+            )
+    if (platform := document.get(ON_PLATFORM)) and squash(platform.text) != tree.platform:
+        message = "this document is for a cloud platform and was left out."
+        yield Finding(
+            "warning", f"{platform.origin}: {message} Set SPRING_MAIN_CLOUDPLATFORM to include it."
+        )
+    for entry, group in node.imports or [] if counts else []:
+        for location in group:
+            if not location.exists and (node.trail or not location.is_optional):
+                finding = _unseen(location)
+                yield Finding(finding.level, f"{entry.origin}: {finding.message}")
 
 
-def _config_files(folder: Path) -> list[Path]:
-    """Weakest first. Names from the configuration are matched to these, never opened as given."""
-    try:
-        files = [file for file in folder.iterdir() if file.suffix.lower() in _EXTENSIONS]
-    except (OSError, ValueError):
-        return []
-    return sorted(files, key=lambda file: _EXTENSIONS.index(file.suffix.lower()))
-
-
-def _stems(stem: str, profiles: list[str] | None) -> list[str]:
-    return [stem, *(f"{stem}-{profile}" for profile in profiles or [])]
-
-
-def _split(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]
+def _unseen(location: locations.Location) -> Finding:
+    if not location.is_local:
+        message = "imports configuration that is not a file. Pool settings made there are not seen."
+        return Finding("warning", message)
+    if "*" in str(location.folder.parent):
+        return Finding("error", "Boot takes * only as a location's last folder. Write it in full.")
+    if not location.endings:
+        message = (
+            "imports a file of no known format. End the location with [.properties] or [.yml]."
+        )
+        return Finding("warning" if location.is_optional else "unknown", message)
+    if location.is_optional:
+        return Finding("note", "an optional import is not here, and was left out.")
+    return Finding(
+        "unknown",
+        "imports a file that is not here, and Boot does not start without it. "
+        "Put it in place, or write optional: before it.",
+    )

@@ -10,6 +10,7 @@ DEFAULT = "default"
 ASSUMED = "assumed"
 NOT_SET = "not set"
 
+Level = Literal["error", "unknown", "warning", "note"]
 T = TypeVar("T", covariant=True)
 
 
@@ -17,7 +18,7 @@ T = TypeVar("T", covariant=True)
 class Finding:
     """An `error` would stop the application. `unknown` is what we cannot tell or model."""
 
-    level: Literal["error", "unknown", "warning", "note"]
+    level: Level
     message: str
 
     @property
@@ -37,7 +38,7 @@ class Setting(Generic[T]):
 
 @dataclass(frozen=True)
 class Admission:
-    """Tomcat's limits on connections, which stand in front of its pool."""
+    """A server's limits on connections, which stand in front of its pool."""
 
     max_connections: Setting[float]
     accept_count: Setting[float]
@@ -69,6 +70,7 @@ class Pool:
     growth: Literal["queue-first", "threads-first"] = "queue-first"
     scheduled: bool = False
     virtual: bool = False  # Virtual threads take its place.
+    is_mentioned: bool = True  # Boot has its own pools even where no key names them.
     findings: list[Finding] = field(default_factory=list)
     keys: dict[str, str] = field(default_factory=dict)  # By role: those the application reads.
     keep_alive_unit: str | None = None  # Where its key takes a plain number, not a duration.

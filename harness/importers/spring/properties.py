@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from harness.errors import InputError
-from harness.importers.spring.documents import JSON_VARIABLE, json_document
+from harness.importers.spring.environment import JSON_VARIABLE, json_document
 from harness.importers.spring.keys import Key, canonical, elements, variable_name
 
 
@@ -55,7 +55,7 @@ def as_environment(
     """
     sets = list(sets)
     merged = _merged(sets)
-    entries = json_document(inherited.get(JSON_VARIABLE, "")).entries.values()
+    entries = json_document(inherited).entries.values()
     kept = {entry.key: entry.text for entry in entries}
     for each in sets:
         kept |= each.list_mates

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.importers.spring import boot
+from harness.importers.spring.bulkheads import bulkhead_pools
 from harness.importers.spring.custom import custom_pools
-from harness.importers.spring.libraries import library_pools
+from harness.importers.spring.dynamic import dynamic_pools
 from harness.importers.spring.loading import Loaded, load
 from harness.importers.spring.mistakes import review
 from harness.importers.spring.model import Finding, Pool
+from harness.importers.spring.servers import server_pools
 
 
 @dataclass(frozen=True)
@@ -40,20 +42,18 @@ def find_pools(
 
 def survey_of(loaded: Loaded) -> Survey:
     config = loaded.config
-    servers = [boot.executor(config), boot.tomcat(config)]
-    scheduler, has_scheduler = boot.scheduler(config)
-    pools = [pool for pool, mentioned in servers if mentioned]
-    pools += [*library_pools(config), *custom_pools(config)]
-    implicit = [pool for pool, mentioned in [*servers, (scheduler, has_scheduler)] if not mentioned]
-    for pool in pools + implicit + ([scheduler] if has_scheduler else []):
+    scheduler = boot.scheduler(config)
+    own = [boot.executor(config), *server_pools(config)]
+    others = [*bulkhead_pools(config), *dynamic_pools(config), *custom_pools(config)]
+    for pool in [*own, scheduler, *others]:
         pool.findings = review(pool)
     return Survey(
         files=loaded.files,
         profiles=loaded.profiles,
         other_profiles=loaded.other_profiles,
         virtual_threads=boot.virtual_threads(config).value,
-        pools=pools,
-        scheduler=scheduler if has_scheduler else None,
-        implicit=implicit,
+        pools=[pool for pool in own + others if pool.is_mentioned],
+        scheduler=scheduler if scheduler.is_mentioned else None,
+        implicit=[pool for pool in [*own, scheduler] if not pool.is_mentioned],
         findings=loaded.findings,
     )

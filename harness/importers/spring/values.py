@@ -3,9 +3,9 @@
 import re
 from decimal import Decimal
 
-from harness.importers.spring.config import Unresolved
 from harness.importers.spring.keys import squash
 from harness.importers.spring.model import JAVA_INT_MAX, UNBOUNDED
+from harness.importers.spring.placeholders import Unresolved
 
 UNIT_SECONDS = {
     unit: Decimal(seconds)
@@ -40,7 +40,7 @@ class Refused(Exception):
 
 
 def whole_number(text: str) -> int:
-    match = _INTEGER.fullmatch(text)
+    match = _INTEGER.fullmatch(text.strip())
     if not match:
         hint = " A comment needs a line of its own here." if "#" in text else ""
         raise Refused(f"is not a whole number. Write only digits, like 200, with no quotes.{hint}")
@@ -65,6 +65,8 @@ def duration_s(text: str, bare_unit: str | None) -> float:
     if iso := _ISO_DURATION.fullmatch(text.lower()):
         parts = (Decimal((iso[u] or "0").replace(",", ".")) * UNIT_SECONDS[u] for u in "dhms")
         return float(sum(parts)) * (-1 if iso["sign"] == "-" else 1)
+    if text != text.strip():
+        raise Refused("has a space around it, which Boot refuses in a duration. Remove it.")
     raise Refused("is not a duration. Write a whole number and one unit (90s), or PT1M30S.")
 
 
@@ -76,9 +78,9 @@ def time_unit(text: str) -> str:
 
 
 def boolean(text: str) -> bool:
-    if text.lower() not in _BOOLEANS:
+    if text.strip().lower() not in _BOOLEANS:
         raise Refused("is neither true nor false. Write one of them.")
-    return _BOOLEANS[text.lower()]
+    return _BOOLEANS[text.strip().lower()]
 
 
 def policy(text: str) -> str:

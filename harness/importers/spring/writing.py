@@ -10,18 +10,17 @@ from harness.importers.spring import boot, hikari, values
 from harness.importers.spring.binder import read_key
 from harness.importers.spring.binding import Binding
 from harness.importers.spring.choose import select, spec_of
-from harness.importers.spring.config import Config, Environment
+from harness.importers.spring.config import Config
 from harness.importers.spring.custom import OWN_KEYS
-from harness.importers.spring.keys import canonical, join, list_root
+from harness.importers.spring.keys import canonical, join
 from harness.importers.spring.loading import Loaded
 from harness.importers.spring.model import JAVA_INT_MAX, UNBOUNDED, Pool
 from harness.importers.spring.properties import Properties
+from harness.importers.spring.servers import TOMCAT
 from harness.importers.spring.survey import survey_of
 
 if TYPE_CHECKING:
     from harness.spec.pool import PoolSpec
-
-_BOOTS_POOLS = (boot.EXECUTOR, boot.SCHEDULER, boot.TOMCAT)
 
 
 def pool_properties(
@@ -39,15 +38,15 @@ def pool_properties(
     if binding:
         loaded = binding.load()
         return _written(spec, loaded, select(survey_of(loaded), binding))
-    prefix = boot.TOMCAT if spec.growth == "threads-first" else boot.EXECUTOR
+    prefix = TOMCAT if spec.growth == "threads-first" else boot.EXECUTOR
     prefix = boot.SCHEDULER if spec.executor == "scheduled" else prefix
-    config = Config([], Environment({}))
+    config = Config()
     if is_new := _is_taken(prefix, beside):
         prefix = f"app.{_kebab_case(name)}.executor"
         blanks = ("1", "1", "1", "60", "abort", "false", "false")
         keys = (join(prefix, key) for key in OWN_KEYS.values())
         config = config.with_values(dict(zip(keys, blanks, strict=True)))
-    loaded = Loaded(config, [], [], [], [])
+    loaded = Loaded(config)
     return replace(_written(spec, loaded, _pool_at(loaded, prefix)), is_new=is_new)
 
 
@@ -63,7 +62,7 @@ def connection_properties(
 
     A `timeout_s` of None is left as it is, and `math.inf` waits without end.
     """
-    config = binding.load().config if binding else Config([], Environment({}))
+    config = binding.load().config if binding else Config()
     prefix = hikari.find_prefix(config, binding) if binding else hikari.BOOTS_OWN
     if is_new := not binding and _is_taken(prefix, beside):
         prefix = f"app.{_kebab_case(name)}.hikari"
@@ -73,7 +72,7 @@ def connection_properties(
         ms = 0 if timeout_s == UNBOUNDED else max(round(timeout_s * 1000), hikari.LEAST_TIMEOUT_MS)
         written[config.spelling(join(prefix, hikari.TIMEOUT))] = str(ms)
         unset = {"timeout_s": timeout_s} if ms and ms / 1000 != timeout_s else {}
-    return Properties(prefix, written, unset, is_new, list_mates=_list_mates(config, prefix))
+    return Properties(prefix, written, unset, is_new, list_mates=config.list_around(prefix))
 
 
 def _written(spec: "PoolSpec", loaded: Loaded, pool: Pool) -> Properties:
@@ -87,8 +86,12 @@ def _written(spec: "PoolSpec", loaded: Loaded, pool: Pool) -> Properties:
     if boot.virtual_threads(config.with_values(best.values)).value != (
         boot.virtual_threads(config).value
     ):
-        affects = [each for each in _BOOTS_POOLS if canonical(each) != canonical(pool.prefix)]
-    return replace(best, affects=tuple(affects), list_mates=_list_mates(config, pool.prefix))
+        affects = [
+            each.prefix
+            for each in _pools(loaded)
+            if "virtual" in each.keys and each.prefix != pool.prefix
+        ]
+    return replace(best, affects=tuple(affects), list_mates=config.list_around(pool.prefix))
 
 
 def _proposals(spec: "PoolSpec", config: Config, pool: Pool) -> Iterator[dict[str, str]]:
@@ -103,7 +106,7 @@ def _proposals(spec: "PoolSpec", config: Config, pool: Pool) -> Iterator[dict[st
     if is_virtual and "limit" in keys:
         rejects = {keys["rejects"]: _text(spec.queue == 0)} if "rejects" in keys else {}
         yield {keys["limit"]: _text(spec.max)} | rejects
-    if is_virtual and pool.admission:
+    if is_virtual and "accept_count" in keys:
         yield {keys["max_connections"]: _text(spec.max), keys["accept_count"]: _text(spec.queue)}
     texts = {
         "core": _text(spec.core),
@@ -113,9 +116,13 @@ def _proposals(spec: "PoolSpec", config: Config, pool: Pool) -> Iterator[dict[st
         "policy": _policy_text(spec.policy, config, pool),
         "core_timeout": _text(spec.core_timeout),
         "prestart": _text(spec.prestart),
+        "may_grow": _text(spec.max != spec.core),
+        "threshold": _text(None if spec.queue is None else spec.queue + 1),
     }
     written = {keys[role]: text for role, text in texts.items() if role in keys and text}
-    written |= dict.fromkeys(switch, "false") if is_virtual else {}
+    if is_virtual:
+        yield {key: text for key, text in written.items() if key == keys["max"]}
+        written |= dict.fromkeys(switch, "false")
     if pool.admission:
         # Idle connections count too, so max-connections is raised if need be, and never lowered.
         yield {key: text for key, text in written.items() if key != keys["queue"]}
@@ -125,6 +132,9 @@ def _proposals(spec: "PoolSpec", config: Config, pool: Pool) -> Iterator[dict[st
         yield written | {keys["max_connections"]: str(min(room, JAVA_INT_MAX))}
     else:
         yield written
+    if "queue_type" in keys:
+        queue_type = "SynchronousQueue" if spec.queue == 0 else "LinkedBlockingQueue"
+        yield written | {keys["queue_type"]: queue_type}
 
 
 def _unset(
@@ -136,6 +146,8 @@ def _unset(
     try:
         got = _behaviour(spec_of(pool))
     except InputError:  # It is unknown, or would not start, so no part of it can be vouched for.
+        return wanted
+    if any(finding.level == "error" for finding in pool.findings):
         return wanted
     if pool.keep_alive_s.value is None:
         got.pop("keep_alive_s", None)
@@ -154,10 +166,13 @@ def _behaviour(spec: "PoolSpec") -> dict[str, object]:
     return {each.name: getattr(spec, each.name) for each in fields(spec) if each.name not in idle}
 
 
-def _pool_at(loaded: Loaded, prefix: str) -> Pool:
+def _pools(loaded: Loaded) -> list[Pool]:
     survey = survey_of(loaded)
-    pools = [*survey.listed, *survey.implicit]
-    return next(pool for pool in pools if canonical(pool.prefix) == canonical(prefix))
+    return [*survey.listed, *survey.implicit]
+
+
+def _pool_at(loaded: Loaded, prefix: str) -> Pool:
+    return next(pool for pool in _pools(loaded) if canonical(pool.prefix) == canonical(prefix))
 
 
 def _text(value: int | bool | None) -> str:
@@ -174,7 +189,7 @@ def _keep_alive_text(seconds: float, pool: Pool) -> str | None:
 
 def _policy_text(policy: str, config: Config, pool: Pool) -> str:
     """In the style of the value that it replaces, which the Java code is known to take."""
-    old = read_key(config, pool.keys.get("policy", ""), str, "AbortPolicy").value
+    old = read_key(config, pool.keys.get("policy", ""), str.strip, "AbortPolicy").value
     old = old if old and pool.policy.value else "AbortPolicy"
     last = re.split(r"[.$]", old)[-1]
     words = policy.split("-") + (["policy"] if last.lower().endswith("policy") else [])
@@ -184,12 +199,6 @@ def _policy_text(policy: str, config: Config, pool: Pool) -> str:
     else:
         new = last[0].islower() * words[0] + "".join(map(str.title, words[last[0].islower() :]))
     return old.removesuffix(last) + new
-
-
-def _list_mates(config: Config, prefix: str) -> dict[str, str]:
-    key = canonical(prefix)
-    root = list_root(key)
-    return {} if root == key else {each.key: each.text for each in config.below(".".join(root))}
 
 
 def _is_taken(prefix: str, beside: Sequence[Properties]) -> bool:

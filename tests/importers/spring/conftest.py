@@ -17,7 +17,7 @@ def no_spring_variables(monkeypatch):
 def write(tmp_path):
     def write(text: str | bytes, name: str = "application.yml") -> Path:
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode() if isinstance(text, str) else text)
         return path
 

@@ -14,9 +14,11 @@ from harness.spec.yaml_nodes import MAX_DEPTH, MAX_FILE_BYTES, compose, read_tex
 PREFIXES = [
     *("spring.task.execution.pool", "spring.task.scheduling.pool", "server.tomcat.threads", "a"),
     *("dynamictp.executors[0]", "spring.dynamic.thread-pool.executors[0]"),
+    *("server.jetty.threads", "server.undertow.threads", "hystrix.threadpool.a"),
     "resilience4j.thread-pool-bulkhead.instances.a",
 ]
 NAMES = (
+    "worker min maxQueueSize "
     "core-size maxSize max size queue-capacity keep-alive corePoolSize maximumPoolSize unit "
     "keepAliveTime queueType executorType baseConfig rejectedHandlerType allowCoreThreadTimeOut"
 )
@@ -26,6 +28,7 @@ SWITCHES = (
     "spring.task.execution.simple.concurrency-limit"
 )
 PIECES = "${ } : a ! & | ( ) , @a@ #{ PT 1 0 - s . true scheduled 2147483647 / .yml \0"
+PIECES += " * ; optional: [.yml] classpath:"
 SYNTAX = [*"[]{}:-?,#'\"\\\n\t !|>%@=", ": ", "&a ", "*a", "<<: ", "---\n", "a", "!!int ", "\\u"]
 
 keys = st.builds("{}.{}".format, st.sampled_from(PREFIXES), st.sampled_from(NAMES.split()))

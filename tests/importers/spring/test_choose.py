@@ -97,9 +97,8 @@ def test_virtual_threads_replace_the_pool(text, label, write):
         ("server.tomcat.threads.max: 4\na: 1\na: 2", "repeats the key of line 2"),
         ("server.port: 80", "no executor"),
         ("dynamictp.executors: [{maximumPoolSize: 2, executorType: ordered}]", "modelled"),
-        ("hystrix.threadpool.a: {coreSize: 2, maximumSize: 2, maxQueueSize: 9}", "not modelled"),
         (
-            "server.tomcat.threads.max: 4\nspring.profiles.active: @env@\n---\nspring.profiles: a",
+            "spring.profiles.active: @env@\n---\nspring.profiles: a\nserver.tomcat.threads.max: 4",
             "--spring-profile",
         ),
     ],

@@ -129,3 +129,46 @@ def test_hippo4j_inherits_the_default_executor(only_pool):
           executors: [{thread-pool-id: a, blocking-queue: SynchronousQueue, queue-capacity: 9}]
     """)
     assert (pool.sizes, pool.keep_alive_s.value) == ("4/6/0", 30)
+
+
+@pytest.mark.parametrize(
+    ("keys", "sizes"),
+    [
+        ("maximumSize: 30", "10/10/0"),
+        ("maximumSize: 30, allowMaximumSizeToDivergeFromCoreSize: true", "10/30/0"),
+        ("maxQueueSize: 99", "10/10/5"),
+        ("maxQueueSize: 5, maximumSize: 30, allowMaximumSizeToDivergeFromCoreSize: on", "10/10/5"),
+        ("maxQueueSize: 4, maximumSize: 30, allowMaximumSizeToDivergeFromCoreSize: on", "10/30/4"),
+    ],
+)
+def test_hystrix_grows_only_if_allowed_and_rejects_at_its_threshold(keys, sizes, only_pool):
+    assert only_pool(f"hystrix.threadpool.a: {{{keys}}}").sizes == sizes
+
+
+@pytest.mark.parametrize(
+    ("text", "played"),
+    [
+        ("server.jetty.threads: {max: 50, max-queue-capacity: 0}", "8/50/0"),
+        ("server.jetty.threads: {min: -1, max: ''}", "8/200/unbounded"),
+        ("server.jetty.max-connections: 30", "8/30/50"),
+        ("server.jetty.threads.max: 50\nspring.threads.virtual.enabled: on", "50/50/unbounded"),
+        ("server.undertow.threads.worker: ''", None),
+    ],
+)
+def test_jetty_and_undertow(text, played, only_pool):
+    assert only_pool(text).played == played
+
+
+def test_the_scheduler_has_a_concurrency_limit_too(write):
+    limit = "spring.task.scheduling.simple.concurrency-limit: 3\n"
+    virtual = find_pools(write(f"{limit}spring.threads.virtual.enabled: true")).scheduler
+    ordinary = find_pools(write(limit)).scheduler
+    assert (virtual.played, ordinary.played) == ("scheduled/3", "scheduled/1")
+    assert "does nothing" in ordinary.findings[0].message
+
+
+def test_dynamic_tp_ignores_global_settings_in_kebab_case(only_pool):
+    text = "dynamictp: {global-executor-props.queue-capacity: 7, executors: [{maximumPoolSize: 2}]}"
+    pool = only_pool(text)
+    assert pool.sizes == "1/2/1024"
+    assert "ignores this key" in pool.findings[0].message

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import harness
 from harness.cli.main import main
 
 FILES = Path(__file__).parent / "files"
@@ -91,6 +92,13 @@ def test_bad_file_is_named_with_its_place_and_fix(name, content, message, write)
     result = run(write(content, name))
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def test_the_api_gives_what_the_command_prints():
+    path = FILES / "application-documents.yml"
+    listing = harness.pools(path, spring_profile="prod")
+    assert [pool.played for pool in listing.pools] == ["20/60/80", "10/300/7992"]
+    assert listing.to_json() == json.loads(run(path, "--json", "--spring-profile", "prod").stdout)
 
 
 def test_no_heavy_library_is_imported():

@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.errors import InputError
 from harness.importers.spring import find_pools
 from harness.importers.spring.expressions import matches
 
@@ -39,7 +40,6 @@ def test_profile_file_is_read_over_the_main_file_beside_it(write, only_pool):
         "spring.profiles.default: big",
         "spring.profiles.include: big",
         "spring.profiles: {active: prod, group.prod: [big]}",
-        "spring.profiles.active: a\n---\nspring.profiles: a\nspring.profiles.include: big",
     ],
 )
 def test_ways_to_activate_a_profile(activation, write, only_pool):
@@ -70,7 +70,9 @@ def test_imports_override_the_importer_and_unseen_ones_are_flagged(write):
     main = write(f"{CORE}: 1\nspring.config.import: [classpath:pools.yml, 'nacos:x']")
     survey = find_pools(main, environ={})
     assert survey.pools[0].core.origin == "pools.yml:1"
-    assert ["not seen" in finding.message for finding in survey.findings] == [True]
+    circle, unseen = survey.findings
+    assert "circle" in circle.message
+    assert "not seen" in unseen.message
 
 
 def test_a_later_list_replaces_the_whole_list(only_pool):
@@ -115,3 +117,61 @@ def test_value_that_cannot_be_known_names_its_key(value, reason, only_pool):
     assert core.value is None
     assert f"application.yml:1: {CORE}" in core.problem.message
     assert reason in core.problem.message
+
+
+@pytest.mark.parametrize(
+    ("conditional", "sizes"),
+    [
+        ("a: 1", "2/9"),
+        (f"{CORE}: 3", "?/9"),
+        ("app.max: 3", "2/?"),
+        ("spring.config.import: more.yml", "?/9"),
+    ],
+)
+def test_an_unknown_profile_clouds_only_what_a_profile_sets(conditional, sizes, write, only_pool):
+    write(f"{CORE}: 5", "more.yml")
+    text = f"spring.profiles.active: '@env@'\n{CORE}: 2\n{MAX}: ${{app.max:9}}\n---\n"
+    text += f"spring.config.activate.on-profile: a & b\n{conditional}"
+    assert only_pool(text).sizes == f"{sizes}/unbounded"
+    assert only_pool(text, profile="a").sizes == "2/9/unbounded"
+
+
+def test_an_unknown_profile_may_be_any_that_has_a_file(write, only_pool):
+    write(f"{CORE}: 5", "application-prod.yml")
+    core = only_pool(f"spring.profiles.active: ${{STAGE}}\n{CORE}: 2").core
+    assert core.value is None
+    assert "--spring-profile" in core.problem.message
+
+
+def test_application_json_beats_variables_and_can_add_a_pool(only_pool):
+    text = '{"mail": {"core-pool-size": 3, "max-pool-size": null}}'
+    pool = only_pool("a: 1", SPRING_APPLICATION_JSON=text, MAIL_COREPOOLSIZE="4")
+    assert (pool.core.value, pool.core.origin) == (3, "SPRING_APPLICATION_JSON")
+
+
+def test_bad_application_json_is_refused_unquoted(only_pool):
+    with pytest.raises(InputError, match="SPRING_APPLICATION_JSON is no JSON object") as error:
+        only_pool("a: 1", SPRING_APPLICATION_JSON="{hunter2")
+    assert "hunter2" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("location", "level"),
+    [("absent.yml", "unknown"), ("optional:absent.yml", "note"), ("optional:file:.env", "warning")],
+)
+def test_imports_that_are_not_read_are_flagged(location, level, write):
+    write(f"{CORE}=2", ".env")
+    (finding,) = find_pools(write(f"spring.config.import: {location}"), environ={}).findings
+    assert finding.level == level
+
+
+@pytest.mark.parametrize("name", ["a*/application.yml", "application.YML", "application.yml.j2"])
+def test_the_named_file_is_read_even_where_boot_would_not_look(name, only_pool):
+    assert only_pool(f"{CORE}: 3", name).core.value == 3
+
+
+def test_a_path_through_a_link_leads_where_the_link_does(write, tmp_path):
+    write(f"{CORE}: 1")
+    write(f"{CORE}: 2", "real/application.yml")
+    (tmp_path / "link").symlink_to(write("", "real/decisions/a.txt").parent)
+    assert find_pools(tmp_path / "link/../application.yml", environ={}).pools[0].core.value == 2

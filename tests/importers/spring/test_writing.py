@@ -30,6 +30,8 @@ mail.executor:
   keepAliveMs: 500
   rejection-policy: CALLER_RUNS
 resilience4j.thread-pool-bulkhead.instances.slowApi: {coreThreadPoolSize: 1, maxThreadPoolSize: 2}
+server.jetty.threads.max: 9
+hystrix.threadpool.geo.coreSize: 2
 dynamictp.executors:
   - {threadPoolName: a, maximumPoolSize: 2}
   - {threadPoolName: b, maximumPoolSize: 3, password: hunter2}
@@ -38,6 +40,8 @@ dynamictp.executors:
 KINDS = {
     "spring.task.execution": ({"keep_alive_s", "core_timeout"}, {}),
     "server.tomcat": (set(), {"prestart": True, "growth": "threads-first"}),
+    "server.jetty": ({"keep_alive_s"}, {"prestart": True, "growth": "threads-first"}),
+    "geo": (set(), {}),
     "mail.executor": ({"keep_alive_s", "policy"}, {}),
     "slowApi": ({"keep_alive_s"}, {}),
 }
@@ -104,6 +108,12 @@ def test_the_users_spellings_and_units_are_kept(write):
         "mail.executor.rejection-policy": "DISCARD_OLDEST",
     }
     assert written.unset == {"prestart": True}
+
+
+def test_dynamic_tp_needs_a_queue_type_for_a_hand_off(write):
+    written = pool_properties(parse_pool("2/4/0"), Binding(write(FILE), "b"))
+    assert written.values["dynamictp.executors[1].queueType"] == "SynchronousQueue"
+    assert written.unset == {}
 
 
 def test_tomcat_has_no_hand_off():
