@@ -8,7 +8,7 @@ from typing import Any
 
 import harness
 from benchmarks.figure import Figure
-from benchmarks.fit import write_log
+from benchmarks.fit import write_jmeter
 from benchmarks.timing import Timed, time_command, time_python
 from tests.support import level
 
@@ -59,7 +59,7 @@ def other_commands(folder: Path) -> Iterator[tuple[str, Work]]:
         return command("probe", "fixed/8", "--tasks", round(1e4 * scale), "--engine", engine)
 
     def fit(scale: float) -> Timed:
-        write_log(folder / "log.jtl", round(300_000 * scale))
+        write_jmeter(folder / "log.jtl", round(300_000 * scale))
         return command("fit", folder / "log.jtl", "--out", "fit.yaml")
 
     def pools(scale: float) -> Timed:

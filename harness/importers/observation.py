@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from harness.importers.fitting.arrivals import stages_of
 from harness.importers.fitting.writing import stage_data
 from harness.importers.logs.model import Log, Summary
@@ -11,7 +13,7 @@ from harness.importers.metrics.micrometer import SeenPool as SeenPool
 from harness.importers.metrics.model import Metrics
 from harness.importers.metrics.timer import Timer
 from harness.importers.options import FitOptions
-from harness.importers.samples import Floats, percentile, sort
+from harness.importers.samples import Floats, percentile, without
 from harness.importers.sources import Evidence, Sources, has_times, read_sources
 
 WEB_POOL = "web"
@@ -66,7 +68,7 @@ class Observation:
         """When each request came, in order. Metrics do not know, and nor does Locust."""
         source = self.evidence.arrivals
         is_exact = isinstance(source, Log) and not source.reading.stand_ins
-        return sort(source.start_s) if isinstance(source, Log) and is_exact else None
+        return np.sort(source.start_s) if isinstance(source, Log) and is_exact else None
 
     @cached_property
     def arrivals(self) -> list[dict[str, Any]]:
@@ -92,7 +94,7 @@ class Observation:
             return self.timer.times_s if self.timer else None
         if log.failed.all():
             return None
-        return sort(log.took_s[~log.failed]) if log.failed.any() else log.sorted_took_s
+        return without(log.sorted_took_s, log.took_s[log.failed])
 
     def latency_s(self, percent: float) -> float | None:
         """For metrics, an estimate within `latency_bounds_s`."""

@@ -5,7 +5,6 @@ from functools import cache
 from statistics import NormalDist
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -17,10 +16,13 @@ SLICES = 20_000
 SHARES = (np.arange(SLICES) + 0.5) / SLICES
 
 
-def sort(values: Floats) -> Floats:
-    """A sorted copy. On the nearly sorted times of a log, this is twice as fast as NumPy."""
-    ordered: Floats = pl.Series(values).sort().to_numpy()
-    return ordered
+def without(ordered: Floats, values: Floats) -> Floats:
+    """What is left of a sorted sample, which is quicker than sorting the rest again."""
+    values = np.sort(values)
+    repeats = np.arange(values.size) - np.searchsorted(values, values)
+    return (
+        np.delete(ordered, np.searchsorted(ordered, values) + repeats) if values.size else ordered
+    )
 
 
 def nearest_rank(ordered: Floats, percents: Sequence[float] | Floats) -> Floats:

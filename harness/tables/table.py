@@ -57,8 +57,10 @@ class Rows:
 
     def without(self, unwanted: pl.Expr) -> "Rows":
         """The other rows, with these counted as `left_out`."""
-        frame = self.frame.filter(~unwanted)
-        return replace(self, frame=frame, left_out=self.left_out + self.frame.height - frame.height)
+        count = self.frame.select(unwanted).to_series().sum()
+        if not count:
+            return self
+        return replace(self.where(~unwanted), left_out=self.left_out + int(count))
 
     def adding(self, *columns: pl.Expr | pl.Series) -> "Rows":
         return replace(self, frame=self.frame.with_columns(columns))
@@ -208,11 +210,13 @@ class Table:
 
 def read_lines(path: Path, lenient: bool = False) -> Iterator[Rows]:
     """The lines that are not blank, in the column `TEXT`."""
-    for block in line_blocks(path, "0"):
-        lines = block.parse("\0", [0], quoted=False).to_series().str.strip_chars(" \t\r\ufeff")
-        frame = pl.DataFrame({TEXT: lines}).with_row_index(LINE, block.first_line)
-        if (rows := Rows(path, frame, lenient=lenient).where(pl.col(TEXT) != "")).frame.height:
-            yield rows
+    return (lines_of(path, block, lenient) for block in line_blocks(path, "0"))
+
+
+def lines_of(path: Path, block: Block, lenient: bool) -> Rows:
+    lines = block.parse("\0", [0], quoted=False).to_series().str.strip_chars(" \t\r\ufeff")
+    frame = pl.DataFrame({TEXT: lines}).with_row_index(LINE, block.first_line)
+    return Rows(path, frame, lenient=lenient).where(pl.col(TEXT) != "")
 
 
 def _candidate_headers(path: Path) -> Iterator[Table]:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import numpy as np
+
 from harness.importers.fitting.stages import Stage, fit_stages
 from harness.importers.logs.model import Log
 from harness.importers.metrics.busiest import parts_to_play
 from harness.importers.metrics.model import Metrics
 from harness.importers.metrics.series import Rates
-from harness.importers.samples import Floats, sort
+from harness.importers.samples import Floats
 from harness.spec.units import format_duration
 
 _FEW_STAGES, _MOST_STAGES = 60, 250
@@ -21,7 +23,7 @@ def stages_of(
     """Stages, and notes on what they miss. `starts_s` saves sorting a log's again."""
     if isinstance(source, Log):
         edge_s = max(1.0, (source.summary.p99_ms or 0) / 1000)
-        return fit_stages(sort(source.start_s) if starts_s is None else starts_s, edge_s)
+        return fit_stages(np.sort(source.start_s) if starts_s is None else starts_s, edge_s)
     assert source.rates
     parts = parts_to_play(source.rates, source.closer)
     step_s = float(parts[-1].edges_s[1] - parts[-1].edges_s[0])

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from harness.importers.logs.model import Ceiling, Log
-from harness.importers.samples import Floats, Indices, Mask, sort
+from harness.importers.samples import Floats, Indices, Mask
 from harness.spec.units import format_duration
 
 _SAMPLE = 100_000
@@ -24,8 +24,9 @@ class Traffic:
 
     def __init__(self, log: Log, usable: Mask) -> None:
         """Only the times of the sample's `usable` requests are compared, but all count as load."""
-        self.starts_s = sort(log.start_s)
-        self._ends_s = sort(log.start_s + log.took_s)
+        self.starts_s = np.sort(log.start_s)
+        self._ends_s = log.start_s + log.took_s
+        self._ends_s.sort()
         rows = log.sample[usable[log.sample]]
         in_order = np.argsort(log.start_s[rows], kind="stable")
         self.start_s, self.took_s = log.start_s[rows][in_order], log.took_s[rows][in_order]

@@ -11,7 +11,7 @@ from harness.importers.fitting.draft import Draft
 from harness.importers.fitting.stages import Stage
 from harness.importers.logs.model import Log
 from harness.importers.observation import Observation
-from harness.importers.samples import percentile, sort
+from harness.importers.samples import percentile
 from harness.spec.units import format_duration, format_share
 
 PERCENTS = (50, 95, 99)
@@ -129,7 +129,7 @@ def _of_log(draft: Draft, log: Log) -> Rehearsal:
     # A request that failed late is in the profile's tail, where it completes.
     usual_s = np.median(took_s[~failed]) if not failed.all() else 0
     is_quick = failed & (took_s < usual_s)
-    times_s = sort(took_s[~is_quick])
+    times_s = np.sort(took_s[~is_quick])
     figures_s = {percent: percentile(times_s, percent) for percent in PERCENTS}
     return Rehearsal(draft, {p: (s, s, s) for p, s in figures_s.items()}, float(failed.mean()))
 

@@ -11,7 +11,7 @@ from harness.importers.fitting.draft import Draft, Kind, Step
 from harness.importers.fitting.stages import Stage, fit_stages, with_slowdown
 from harness.importers.fitting.stated import StatedPool
 from harness.importers.logs.model import Ceiling, Log
-from harness.importers.samples import Floats, Mask, pooled, sort
+from harness.importers.samples import Floats, Mask, pooled, without
 from harness.spec.limits import MAX_STAGES
 from harness.spec.units import format_number
 
@@ -41,7 +41,7 @@ class Workload:
         """`stages` stand in for the log's own arrivals."""
         log, draft, traffic = self._log, self.draft, self._traffic
         if left_out := self._usable.size - np.count_nonzero(self._usable):
-            draft.calm_s = sort(log.took_s[self._usable])
+            draft.calm_s = without(log.sorted_took_s, log.took_s[~self._usable])
             draft.notes.append(
                 f"Quick failures count as arrivals, but not towards task times: {left_out:,}."
             )
@@ -88,12 +88,12 @@ class Workload:
             named = traffic.groups == group
             calm = named & ~queued
             is_enough = calm.sum() >= min(_FEWEST_CALM, named.sum() / 4)
-            times_s.append(sort(traffic.took_s[calm if is_enough else named]))
+            times_s.append(np.sort(traffic.took_s[calm if is_enough else named]))
             counts.append(int(named.sum()))
         ceiling, draft.saturated = traffic.ceiling(knee, behind), True
         parts = [(pooled(times_s, counts), sum(counts))]
         if not behind.all():
-            parts.append((sort(traffic.took_s[~behind]), int((~behind).sum())))
+            parts.append((np.sort(traffic.took_s[~behind]), int((~behind).sum())))
         draft.calm_s = pooled([times for times, _ in parts], [count for _, count in parts])
         if kept_by:
             draft.holds_queueing = True
@@ -174,7 +174,7 @@ class Workload:
                 [pauses[0]] * (pauses[0].length_s > 0.001) + stages + [pauses[1]] * bool(has_ended)
             )
             name = traffic.names[group if group < _MOST_KINDS else -1]
-            kinds.append(Kind(name, [{"wait": sort(traffic.took_s[named])}], stages=stages))
+            kinds.append(Kind(name, [{"wait": np.sort(traffic.took_s[named])}], stages=stages))
         if sum(len(kind.stages) for kind in kinds) > MAX_STAGES:
             return False
         self.draft.kinds = kinds
@@ -197,7 +197,7 @@ class Workload:
             if inside.any():
                 factor = float(np.clip(log.took_s[inside].mean() / normal_s, 1, 1e6))
                 draft.stages = with_slowdown(draft.stages, *span, factor)
-        draft.calm_s = sort(log.took_s[normal])
+        draft.calm_s = np.sort(log.took_s[normal])
         draft.kinds = [replace(draft.kinds[0], steps=[{"wait": draft.calm_s}])]
         draft.notes.append(
             "At times requests were slow with no more work getting done, as when a dependency "
@@ -209,7 +209,7 @@ def _without_quick_failures(log: Log) -> Mask:
     """A rejection does none of the work. A time-out is slow, and belongs to the tail."""
     if log.failed.all() or not log.failed.any():
         return np.ones(log.failed.size, bool)
-    succeeded_s = log.took_s[~log.failed]
-    usual_s = np.median(succeeded_s[:: 1 + succeeded_s.size // 100_000])
+    succeeded = log.sample[~log.failed[log.sample]]
+    usual_s = np.median(log.took_s[succeeded if succeeded.size else ~log.failed])
     quick: Mask = log.failed & (log.took_s < usual_s)
     return ~quick

@@ -13,7 +13,7 @@ from harness.errors import InputError
 from harness.importers import selection
 from harness.importers.logs.model import Batch, Log, Reading, Summary
 from harness.importers.options import FitOptions
-from harness.importers.samples import Floats, Mask, nearest_rank, sort
+from harness.importers.samples import Floats, Mask, nearest_rank
 from harness.spec.limits import MAX_RUN_S
 from harness.spec.units import format_duration
 from harness.tables.table import BadRowError
@@ -23,6 +23,7 @@ _SAMPLE = 100_000
 _DAY_S = 86_400
 _LONGEST_S = MAX_RUN_S - 3600  # Leaves a run the time to drain.
 _BETWEEN_RUNS_S = 3600
+_IDENTIFIER = r"/(?:[0-9]+|[0-9a-fA-F-]{12,})(/|$)"
 _PATH = r'(?:https?://[^/\s"]+)?(/[^\s"?]*)'
 
 
@@ -47,7 +48,7 @@ def gather(readings: Sequence[tuple[Path, Reading]], options: FitOptions) -> Log
         start_ms, took_ms, failed, sample = requests.chosen(source, reading)
         duration_s = _span_s(source, start_ms, took_ms, reading)
     took_s = np.divide(took_ms, 1000, out=took_ms)
-    sorted_took_s = sort(took_s)
+    sorted_took_s = np.sort(took_s)
     if requests.has_whole_seconds:
         start_ms += np.random.default_rng(0).uniform(0, 1000, start_ms.size)
         reading.notes.append(
@@ -64,7 +65,8 @@ def gather(readings: Sequence[tuple[Path, Reading]], options: FitOptions) -> Log
         failed,
         _summarise(duration_s, sorted_took_s, failed, reading),
         sample["row"].to_numpy().astype(np.intp),
-        sample["name"],
+        # One name stands for /orders/17 and /orders/18.
+        _tidied(sample["name"], reading).str.replace_all(_IDENTIFIER, "/*${1}").fill_null(""),
     )
 
 
@@ -125,9 +127,7 @@ class _Requests:
         drawn = np.flatnonzero(lots < self._sample_size / (self._count + kept.size))
         names = pl.repeat("", drawn.size, eager=True)
         if batch.names is not None:
-            names = _tidied(batch.names[kept[drawn]], reading)
-        # One name stands for /orders/17 and /orders/18. This also frees the block's text.
-        names = names.str.replace_all(r"/(?:\d+|[^/]*\d[^/]{7,})(/|$)", "/*${1}").fill_null("")
+            names = batch.names[kept[drawn]] + ""  # A copy, which frees the rest of the block.
         columns = {"row": self._count + drawn, "lot": lots[drawn], "name": names}
         self._samples.append(pl.DataFrame(columns))
         self._count += kept.size
@@ -190,10 +190,14 @@ def _is_coarse(batch: Batch, keep: Mask) -> bool:
 
 
 def _span_s(source: str, start_ms: Floats, took_ms: Floats, reading: Reading) -> float:
-    span_s = float((start_ms + took_ms).max() - start_ms.min()) / 1000
+    parts = zip(np.array_split(start_ms, 64), np.array_split(took_ms, 64), strict=True)
+    last_ms = max((starts + took).max(initial=-np.inf) for starts, took in parts)  # Saves memory.
+    span_s = float(last_ms - start_ms.min()) / 1000
     is_too_long = not (span_s <= _LONGEST_S and start_ms.max() < 1e14)
-    if (is_too_long or (reading.appends_runs and span_s > _BETWEEN_RUNS_S)) and start_ms.size > 1:
-        starts_s = sort(start_ms) / 1000
+    some_ms = np.sort(start_ms[:: 1 + start_ms.size // 10_000])  # These have the gaps of all.
+    has_gap = np.diff(np.r_[start_ms.min(), some_ms, start_ms.max()]).max() > 1000 * _BETWEEN_RUNS_S
+    if has_gap and (is_too_long or reading.appends_runs):
+        starts_s = np.sort(start_ms) / 1000
         before = int(np.diff(starts_s).argmax())
         gap_s = starts_s[before + 1] - starts_s[before]
         if gap_s > max(_BETWEEN_RUNS_S, span_s / 4) and starts_s[0] >= 0 and starts_s[-1] < 1e11:

@@ -8,13 +8,14 @@ from pathlib import Path
 import polars as pl
 
 from harness.importers.logs import known
+from harness.importers.logs.cells import find_layout
 from harness.importers.logs.format import NEVER, PERCENT_D, Format, read
 from harness.importers.logs.model import Reading
 from harness.importers.options import FitOptions
 from harness.importers.selection import METHODS
 from harness.importers.times import UNIT_WORDS, unit_in_name
-from harness.tables.blocks import read_ahead
-from harness.tables.table import TEXT, Rows, read_lines
+from harness.tables.blocks import line_blocks, read_ahead
+from harness.tables.table import LINE, TEXT, Rows, lines_of
 
 STAMP = (
     r"[0-9]{1,2}/[A-Za-z]{3}/[0-9]{4}[: ][0-9:]{8}(?:\.[0-9]+)?(?: [-+][0-9]{4})?"
@@ -30,7 +31,6 @@ ADVICE = {
 }
 _TITLES = {"stamp": "the time stamp", "took": "the time taken", "ended": "the end"}
 _UNIT = "|".join(UNIT_WORDS.values())
-_VALUE = rf"(?P<took>[0-9][0-9.,]*[0-9]|[0-9])(?: ?(?P<unit>(?i:{_UNIT}))\b)?"
 _FIELD = r'(?:"[^"]*"|\[[^\]]*\]|\S+)'
 _BARE_TIME = r"[0-9]{1,6}\.[0-9]{3}"  # As nginx writes seconds.
 
@@ -39,21 +39,26 @@ def share_matching(pattern: str, lines: Sequence[str]) -> float:
     return sum(pl.Series(lines, dtype=pl.String).str.contains(pattern)) / max(len(lines), 1)
 
 
-def read_format(path: Path, form: Format, options: FitOptions) -> Reading:
+def read_format(path: Path, head: Sequence[str], form: Format, options: FitOptions) -> Reading:
     parts = {part for pattern in form.patterns for part in re.findall(r"\(\?P<(\w+)>", pattern)}
-    parts = {"took" if part == "times" else part for part in parts} - {"unit"}
+    parts = {"took" if part == "times" else part for part in parts}
     columns = {"name": TEXT} | {part: _TITLES.get(part, part) for part in parts}
-    return read(form, read_ahead(_blocks(path, form, options)), columns, options)
+    return read(form, read_ahead(_blocks(path, head, form, options)), columns, options)
 
 
-def _blocks(path: Path, form: Format, options: FitOptions) -> Iterator[Rows]:
+def _blocks(path: Path, head: Sequence[str], form: Format, options: FitOptions) -> Iterator[Rows]:
     groups = [pl.col(TEXT).str.extract_groups(each).struct.unnest() for each in form.patterns]
-    for rows in read_lines(path, options.skip_bad_rows):
-        rows = rows.adding(*groups)
+    layout = None if "(?P<times>" in form.patterns[-1] else find_layout(form.patterns, head)
+    for block in line_blocks(path, layout.header if layout else "0"):
+        if layout and (cells := layout.split(block)) is not None:
+            frame = cells.rename({"request": TEXT}).with_row_index(LINE, block.first_line)
+            yield Rows(path, frame, lenient=options.skip_bad_rows).renamed(_TITLES)
+            continue
+        rows = lines_of(path, block, options.skip_bad_rows).adding(*groups)
         if "times" in rows.frame:
             rows = rows.adding(_largest_bare_time().alias("took"))
-        if "unit" in rows.frame:
-            rows = rows.adding(pl.col("took") + pl.col("unit").fill_null(""))
+        if "took" in rows.frame:  # A sentence or a list may go on after it.
+            rows = rows.adding(pl.col("took").str.strip_chars_end(".,"))
         timed = next(part for part in ("took", "ended", "stamp") if part in rows.frame)
         if form.is_request and rows.frame[timed].has_nulls():
             has = pl.when(pl.col(timed).is_null()).then(TEXT).str.contains
@@ -73,11 +78,11 @@ def recognise(path: Path, head: Sequence[str], options: FitOptions) -> Reading |
     fitting = (f for f in known.LINES if all(share_matching(each, head) for each in f.patterns))
     signed = (form for form in known.LINES if share_matching(form.sign, head))
     if not options.duration_column and (form := next(fitting, None) or next(signed, None)):
-        return read_format(path, form, options)
+        return read_format(path, head, form, options)
     lines = [line for line in head if re.search(STAMP, line)]
     is_access = share_matching(rf"\b(?:{METHODS}) \S+ HTTP/", lines) > 0.5
     form = (_access if is_access else _application)(lines, options) if lines else None
-    return read_format(path, form, options) if form else None
+    return read_format(path, head, form, options) if form else None
 
 
 def _application(lines: Sequence[str], options: FitOptions) -> Format | None:
@@ -134,10 +139,14 @@ def _chosen_time(lines: Sequence[str], options: FitOptions) -> tuple[str, str | 
 def _keyed_time(lines: Sequence[str], keys: str = "") -> tuple[str, str | None] | None:
     """The commonest way in which these lines say `took=100ms`, spelled exactly as they do."""
     for key in [keys] if keys else [known.NGINX_TIME, rf"(?:{known.TOOK})(?:[_.]?(?:{_UNIT}))?"]:
-        search = re.compile(rf'(?i)(?:^|[\s",;|\[({{])(({key})"?(?:\s?[=:]\s?|\s)"?)(\d[\d.]*)')
+        search = re.compile(
+            rf'(?i)([\s",;|\[({{]({key})"?(?:\s?[=:]\s?|\s)"?)(\d[\d.]*)( (?:{_UNIT})\b)?'
+        )
         if found := [match for line in lines if (match := search.search(line))]:
             (before, name), _ = Counter(match.group(1, 2) for match in found).most_common(1)[0]
-            pattern = rf"(?-u:\b){pl.escape_regex(before)}{_VALUE}"
+            space = " ?" * any(match[4] for match in found)
+            # It never has to look back, which lets the regex engine take its fastest path.
+            pattern = rf"{pl.escape_regex(before)}(?P<took>[0-9][0-9.,]*{space}[a-zA-Zµμ]*)"
             return pattern, unit_in_name(name) or nginx_unit(name, [match[3] for match in found])
     return None
 
@@ -150,7 +159,7 @@ def nginx_unit(key: str, values: Sequence[str]) -> str | None:
 
 def _placed_time(lines: Sequence[str]) -> tuple[str, str | None] | None:
     """A closing time with its unit, as in `(100 ms)`, or else bare seconds."""
-    with_unit = rf"[ (](?P<took>[0-9.]+) ?(?P<unit>{_UNIT})\)?$"
+    with_unit = rf"[ (](?P<took>[0-9.]+ ?(?:{_UNIT}))\)?$"
     if share_matching(with_unit, lines) > 0.5:
         return with_unit, None
     frame = pl.DataFrame({"times": lines})

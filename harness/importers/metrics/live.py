@@ -15,10 +15,10 @@ from harness.importers.metrics.micrometer import METHOD_LABELS, PATH_LABELS, STA
 from harness.importers.metrics.model import Metrics
 from harness.importers.metrics.series import (
     AVERAGED_GAUGES,
-    COUNTER_ENDINGS,
     Labels,
     Series,
     Total,
+    is_counter,
     summed,
     wanted_labels,
 )
@@ -147,7 +147,7 @@ def _totals(
     endings = ("", "_count", "_sum", "_max", "_bucket")
     for name in [*(t + end for t in sorted(timers) for end in endings), *micrometer.OTHER_METRICS]:
         samples = f"{_selector(name, labels)}[{span_s}s]"
-        if name.endswith(COUNTER_ENDINGS):
+        if is_counter(name):
             query = f"sum by ({_KEPT}) (increase({samples}))"
         elif name == "executor_queue_capacity":
             parts = (_selector(f"executor_queue{end}_tasks", labels) for end in ("d", "_remaining"))

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from prometheus_client.parser import text_string_to_metric_families
 
 from harness.errors import InputError, quote
-from harness.importers.metrics.series import COUNTER_ENDINGS, Series
+from harness.importers.metrics.series import Series, is_counter
 from harness.importers.samples import Floats
 from harness.tables.blocks import read_text
 
@@ -44,6 +43,8 @@ class _Scrape:
 
 
 def _read(path: Path) -> _Scrape:
+    from prometheus_client.parser import text_string_to_metric_families  # Slow to import.
+
     values = {}
     for number, line in enumerate(read_text(path).splitlines(), start=1):
         try:
@@ -83,13 +84,13 @@ def read_scrapes(paths: Sequence[Path]) -> tuple[list[Series], list[str]]:
         scale = span_s / clock_s[-1]  # Each replica keeps its rate, on the clock that all share.
         for key in scrapes[-1].values:
             values = np.array([scrape.values.get(key, 0) for scrape in scrapes])
-            is_counter = key[0].endswith(COUNTER_ENDINGS)
+            counts = is_counter(key[0])
             if len(scrapes) == 1:
-                values = np.r_[0 if is_counter else values, values]
+                values = np.r_[0 if counts else values, values]
             elif key[0].endswith("_max") or "quantile" in dict(key[1]):
                 values[0] = values[1]  # The first tells of the time before.
             labels = dict(key[1]) | {"instance": str(instance)}
-            series.append(Series(key[0], labels, clock_s * scale, values * scale**is_counter))
+            series.append(Series(key[0], labels, clock_s * scale, values * scale**counts))
     return series, notes
 
 

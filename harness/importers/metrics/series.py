@@ -10,10 +10,13 @@ from harness.importers.samples import Floats
 
 Labels = Mapping[str, str]
 
-COUNTER_ENDINGS = ("_count", "_sum", "_bucket", "_total")
 AVERAGED_GAUGES = ("executor_active_threads", "process_cpu_usage")  # Of others, the peak counts.
 _LONGEST_GAP_FILLED = 10  # Samples. An instance that is gone for longer has stopped.
 _MOST_STEPS = 5_000_000
+
+
+def is_counter(name: str) -> bool:
+    return name.endswith(("_count", "_sum", "_bucket", "_total")) and name != "system_cpu_count"
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Series:
 
     @property
     def is_counter(self) -> bool:
-        return self.name.endswith(COUNTER_ENDINGS)
+        return is_counter(self.name)
 
     def counted(self) -> Floats:
         """How far a counter has risen since its first sample. A fall is a restart from zero."""

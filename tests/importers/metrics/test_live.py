@@ -116,6 +116,8 @@ def test_one_command_drafts_the_whole_shop(shop_jar, tmp_path):
     assert prefixes == ["server.tomcat.threads", "shop.quotes", "spring.datasource.hikari"]
     for fitted in (live, saved):
         steps = fitted.profile["steps"]
+        assert fitted.profile["cpus"] >= 1
+        assert "cpu:" in fitted.text
         [spawn] = [step["spawn"] for step in steps if "spawn" in step]
         assert (spawn["pool"], spawn["count"], spawn.get("join")) == ("quotes", 3, None)
         assert [step["uses"] for step in steps if "uses" in step] == ["db"]
