@@ -60,7 +60,9 @@ def breakdown_of(
         work_ms=detail.work_ms(kinds, percentile),
         threads=tuple(_range_of(each, slow) for each in threads),
         while_growing=float(slow[~later].sum() / slow.sum()),
-        grown_ms=detail.percentile_ms(after, percentile) if after.sum() >= _ENOUGH_TASKS else math.nan,
+        grown_ms=detail.percentile_ms(after, percentile)
+        if after.sum() >= _ENOUGH_TASKS
+        else math.nan,
     )
 
 

@@ -75,7 +75,9 @@ class Diagnosis:
         self._resources = combine_each([run.resources for run in runs])
 
     def breakdown(self, clause: Clause | None) -> Breakdown | None:
-        wanted = (clause.of, clause.percentile or USUAL_PERCENTILE) if clause else ((), USUAL_PERCENTILE)
+        wanted = (
+            (clause.of, clause.percentile or USUAL_PERCENTILE) if clause else ((), USUAL_PERCENTILE)
+        )
         found = [b for run in self._runs for b in run.breakdowns if (b.of, b.percentile) == wanted]
         return mean_breakdown(found) if found else None
 
@@ -97,7 +99,9 @@ class Diagnosis:
         while (inner := self._behind(trail, spent, breakdown)) is not None:
             trail.append(inner)
         share = spent.get(start, 0.0) / (sum(spent.values()) or 1)
-        parts = {name: each for name, each in (self._pools | self._resources).items() if name in trail}
+        parts = {
+            name: each for name, each in (self._pools | self._resources).items() if name in trail
+        }
         return Cause(check, tuple(map(self._spot, trail)), breakdown, share, fates, parts)
 
     def _spot(self, place: Place) -> Spot:
@@ -184,7 +188,9 @@ class Diagnosis:
         if isinstance(outer, Part) or not needs.get(outer):
             return None
         units = units_of(self._setup)
-        for (name, _), (_, most) in zip(self._setup.pools, breakdown.threads if breakdown else (), strict=False):
+        for (name, _), (_, most) in zip(
+            self._setup.pools, breakdown.threads if breakdown else (), strict=False
+        ):
             units[name] = most
         held_ms = needs[outer] / tasks * 1000
 

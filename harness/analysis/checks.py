@@ -85,7 +85,9 @@ def over_in_all_tasks(clause: Clause, samples: Sequence[Sample]) -> bool:
 
 def _status(clause: Clause, interval: Interval) -> Status:
     best, worst = reversed(interval) if clause.kind == "rate" else interval
-    return "missed" if clause.is_broken_by(best) else "open" if clause.is_broken_by(worst) else "met"
+    return (
+        "missed" if clause.is_broken_by(best) else "open" if clause.is_broken_by(worst) else "met"
+    )
 
 
 def _percentile(clause: Clause, samples: Sequence[Sample], discounts: Sequence[Noise]) -> _Estimate:

@@ -69,4 +69,6 @@ class Counts:
     ) -> Sample:
         completed = self.latency.count
         latency_ms = self.latency.at_ranks(kept_ranks(completed, judged))
-        return Sample(self.offered, completed, self.caller_ran, judged, latency_ms, per_s, of, window)
+        return Sample(
+            self.offered, completed, self.caller_ran, judged, latency_ms, per_s, of, window
+        )

@@ -61,7 +61,9 @@ class Detail:
             groups = [(True, done & measured), (False, done & ~measured)]
         for is_measured, rows in groups:
             if rows.any():
-                self._add_completed(tasks, slice(None) if rows.all() else rows, bins, kind, is_measured)
+                self._add_completed(
+                    tasks, slice(None) if rows.all() else rows, bins, kind, is_measured
+                )
 
     def _add_completed(
         self, tasks: Tasks, rows: slice | np.ndarray, bins: np.ndarray, kind: int, measured: bool

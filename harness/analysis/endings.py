@@ -15,7 +15,10 @@ from harness.workload.script import Script
 def ending_metrics(totals: Totals) -> Metrics:
     if totals.stop != Stop.OUT_OF_MEMORY:
         return {}
-    return {"out_of_memory_at_s": totals.stopped_s, "out_of_memory_queue": _at_stop(totals)["queued"]}
+    return {
+        "out_of_memory_at_s": totals.stopped_s,
+        "out_of_memory_queue": _at_stop(totals)["queued"],
+    }
 
 
 def ending_findings(

@@ -49,10 +49,15 @@ def judge_long_runs(profile: Profile, clauses: Sequence[Clause], runs: Sequence[
     against = [*signs_against(clauses, runs, SECOND_PLAYING), *minute_checks(clauses, runs)]
     blocks = runs[0].blocks
     if blocks is None:
-        against += [each for each in second if each.clause.kind == "rate" and each.status == "missed"]
+        against += [
+            each for each in second if each.clause.kind == "rate" and each.status == "missed"
+        ]
         against += [each for each in peaks if each.status == "missed"]
         return LongRun(len(runs), 0.0, tuple(second), tuple(against), tuple(findings))
-    checks = [*_continuation(clauses, runs), *(replace(each, window=CONTINUATION) for each in peaks)]
+    checks = [
+        *_continuation(clauses, runs),
+        *(replace(each, window=CONTINUATION) for each in peaks),
+    ]
     against += [each for each in checks if each.status != "met"]
     return LongRun(len(runs), blocks.length_s, tuple(checks), tuple(against), tuple(findings))
 
@@ -110,6 +115,10 @@ def _with_clusters(clause: Clause, played: Sequence[tuple[Sample, Blocks]]) -> C
     if clause.percentile:
         # The percentile is as uncertain as the share of the tasks above it (Woodruff, 1952).
         reach = 196 * math.sqrt(allowed * (1 - allowed) / tasks)
-        high = max(each.percentile_ms(min(clause.percentile + reach, 100)) for each in samples if each.completed)
+        high = max(
+            each.percentile_ms(min(clause.percentile + reach, 100))
+            for each in samples
+            if each.completed
+        )
         low, high = check.low, min(high, clause.limit) if is_met else max(high, clause.limit)
     return replace(check, low=low, high=max(high, check.value), status="met" if is_met else "open")

@@ -97,5 +97,7 @@ def _samples(tally: Tally, judged: tuple[float, ...]) -> Iterator[Sample]:
 def _breakdowns(tally: Tally, detail: Detail, totals: Totals, setup: Setup) -> Iterator[Breakdown]:
     wanted = [(each.of, each.percentile or USUAL_PERCENTILE) for each in tally.clauses]
     for of, percentile in dict.fromkeys([((), USUAL_PERCENTILE), *wanted]):
-        if found := breakdown_of(detail, totals.timeline, setup, tally.kinds_of[of], of, percentile):
+        if found := breakdown_of(
+            detail, totals.timeline, setup, tally.kinds_of[of], of, percentile
+        ):
             yield found

@@ -74,7 +74,9 @@ def run_metrics(
         metrics["attempts"] = attempts.submitted
         metrics["goodput_per_s"] = ratio(counts.completed_by_all, seconds)
         metrics["wasted_attempts"] = max(attempts.completed - counts.latency.count, 0)
-        metrics["wasted_work_rate"] = round(max(1 - ratio(attempts.useful_s, attempts.held_s), 0), 9)
+        metrics["wasted_work_rate"] = round(
+            max(1 - ratio(attempts.useful_s, attempts.held_s), 0), 9
+        )
     return metrics | totals.extras
 
 

@@ -71,10 +71,13 @@ def recovery_metrics(profile: Profile, setup: Setup, totals: Totals) -> Metrics:
         most = np.array([pool.most_threads for pool in setup.specs])[:, None]
         calm = ~waiting & (timeline.active < most).all(axis=0)
         held = (timeline.active + timeline.queued).sum(axis=0)
-        if len(usual := held[before][~waiting[before]]) > 1:
+        usual = held[before][~waiting[before]]
+        if len(usual) > max(len(held[before]) / 2, 1):  # Or there was no calm to go back to.
             calm = ~waiting & (held <= usual.max())
         # A backlog that clears only because the arrivals stop is no recovery.
-        watched = (time_s >= upset.end_s) & (time_s > upset.start_s) & (time_s <= profile.duration_s)
+        watched = (
+            (time_s >= upset.end_s) & (time_s > upset.start_s) & (time_s <= profile.duration_s)
+        )
         metrics["recovery_s"] = _first(time_s[watched & calm]) - upset.end_s
         metrics["recovered"] = int(not math.isnan(metrics["recovery_s"]))
     return metrics

@@ -24,7 +24,9 @@ def whole_checks(clauses: Sequence[Clause], runs: Sequence[Run], window: Window)
             yield check_tasks(clause, samples, noises)
 
 
-def signs_against(clauses: Sequence[Clause], runs: Sequence[Run], window: Window) -> Iterator[Check]:
+def signs_against(
+    clauses: Sequence[Clause], runs: Sequence[Run], window: Window
+) -> Iterator[Check]:
     """A short stretch has too few tasks to have to prove itself, but signs against it count."""
     # Growing costs time. What is lost then is the work of a spike, which the SLO may allow.
     kinds = ("percentile",) if window.stretch == Stretch.GROWTH else ("percentile", "share")
@@ -62,5 +64,7 @@ def run_findings(runs: Sequence[Run]) -> Iterator[Finding]:
 def warmup_findings(clauses: Sequence[Clause], runs: Sequence[Run]) -> Iterator[Finding]:
     for clause in (each for each in clauses if each.kind in ("percentile", "share")):
         found = (run.sample(Window(Stretch.WARMUP), clause.of) for run in runs)
-        if (samples := list(filter(None, found))) and (check := check_tasks(clause, samples)).over_limit:
+        if (samples := list(filter(None, found))) and (
+            check := check_tasks(clause, samples)
+        ).over_limit:
             yield Finding(Code.WARM_UP, "informs", check=check)

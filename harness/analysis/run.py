@@ -69,7 +69,9 @@ class Run:
     @property
     def whole(self) -> Sample | None:
         """Of all its measured tasks."""
-        return next((s for s in self.samples if s.window.stretch == Stretch.WHOLE and not s.of), None)
+        return next(
+            (s for s in self.samples if s.window.stretch == Stretch.WHOLE and not s.of), None
+        )
 
     @property
     def has_warmup(self) -> bool:

@@ -18,12 +18,12 @@ _MOST_BUSY = 0.9  # Above this a queue wanders for minutes, which a short run do
 
 def units_of(setup: Setup) -> dict[Place, float]:
     """How many jobs each can serve at once."""
-    pools = {name: pool.most_threads for name, pool in setup.pools}
-    return {**pools, **dict(setup.resources), Part.CPU: setup.cores}
+    pools = [(name, pool.most_threads) for name, pool in setup.pools]
+    return dict([*pools, *setup.resources, (Part.CPU, setup.cores)])
 
 
 def needs_of(demand: Demand) -> dict[Place, float]:
-    return {**demand.held_s, Part.CPU: demand.cpu_s}
+    return dict([*demand.held_s.items(), (Part.CPU, demand.cpu_s)])
 
 
 def last_load_needs(script: Script) -> dict[Place, float]:

@@ -69,7 +69,9 @@ def series_of(
         return [each or None for each in _rounded(highest)]
 
     pools = {
-        name: PoolSeries(*(level(of[at]) for of in (timeline.threads, timeline.active, timeline.queued)))
+        name: PoolSeries(
+            *(level(of[at]) for of in (timeline.threads, timeline.active, timeline.queued))
+        )
         for at, (name, _) in enumerate(setup.pools[: len(timeline.threads)])
     }
     unseen = [math.nan] * bins

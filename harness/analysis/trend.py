@@ -52,7 +52,9 @@ def still_growing(profile: Profile, setup: Setup, trend: Trend, *, long: bool) -
     figures = {"first_ms": trend.first_ms, "last_ms": trend.last_ms}
     gaining = [
         (per_s, name, math.inf if pool.queue is None else pool.queue - queued)
-        for (name, pool), queued, per_s in zip(setup.pools, trend.queued, trend.queued_per_s, strict=False)
+        for (name, pool), queued, per_s in zip(
+            setup.pools, trend.queued, trend.queued_per_s, strict=False
+        )
         if per_s > 0
     ]
     per_s, name, room = max(gaining, default=(0.0, "", math.inf))

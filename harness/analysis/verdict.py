@@ -80,7 +80,10 @@ class Judgement:
 
     def for_want_of_cpus(self) -> "Judgement":
         """A miss on the one core that was assumed, which more would cure."""
-        kept = (replace(each, effect="blocks") if each.effect == "refutes" else each for each in self.findings)
+        kept = (
+            replace(each, effect="blocks") if each.effect == "refutes" else each
+            for each in self.findings
+        )
         return Judgement("inconclusive", self.checks, (Finding(Code.NEEDS_CPUS, "blocks"), *kept))
 
 
@@ -154,7 +157,9 @@ def _undecided(check: Check, repeats: int) -> Finding:
             # In so short a run a percentile is just its slowest task, however often it is repeated.
             hopeless = clause.percentile and check.tasks / repeats * rare < 1
             figures: dict[str, float] = {"tasks": check.tasks, "needed": needed}
-            return Finding(Code.FEW_TASKS if hopeless else Code.CHANCE, "blocks", (), figures, check)
+            return Finding(
+                Code.FEW_TASKS if hopeless else Code.CHANCE, "blocks", (), figures, check
+            )
     # An interval narrows with the square root of the repeats.
     reach = check.value - check.low if check.value > clause.limit else check.high - check.value
     margin = abs(clause.limit - check.value)

@@ -12,8 +12,8 @@ from harness.api.session import open_session
 from harness.errors import InputError
 from harness.results.assemble import Judged
 from harness.results.ranking import MOST_FEATURED
-from harness.runner.search.ranges import Stretch, Survey, breaking_points, loads_to_confirm
 from harness.runner.trial import Trial
+from harness.search.ranges import Stretch, Survey, breaking_points, loads_to_confirm
 from harness.spec.loading import ProfileLike, load_profile
 
 MOST_CONFIRMED_LOADS = 6

@@ -8,8 +8,8 @@ from harness.analysis.verdict import Verdict
 from harness.api.searching import SIMULATED, hazards_of, reason
 from harness.results.assemble import Judged
 from harness.results.model import Answer, Table
-from harness.runner.search.ranges import Stretch, breaking_points, unit_rate
-from harness.runner.search.screening import (
+from harness.search.ranges import Stretch, breaking_points, unit_rate
+from harness.search.screening import (
     FALLING_BEHIND,
     speaks_against,
     tasks_in,

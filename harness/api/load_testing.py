@@ -8,13 +8,13 @@ from typing import Unpack
 
 from harness.api.choosing import Loads, make_cells
 from harness.api.options import RunOptions, read_option, read_settings
+from harness.api.profiles import open_profile
 from harness.api.result import Result
 from harness.api.session import open_session
 from harness.engines.base import Watch
 from harness.engines.http.external import ExternalEngine
 from harness.engines.http.fetch import refuse_unreachable
 from harness.engines.http.fleet import Fleet, Layout, Target
-from harness.engines.http.plans import external_pool
 from harness.engines.http.sockets import LOOPBACK, check_port
 from harness.engines.http.target import (
     MAX_BODY_BYTES,
@@ -27,8 +27,12 @@ from harness.engines.http.target import (
 )
 from harness.errors import InputError
 from harness.results.ranking import choose_featured
-from harness.spec.loading import ProfileLike, load_profile
+from harness.runner.experiment import Experiment
+from harness.runner.refusals import refuse_unplayable
+from harness.spec.loading import ProfileLike
 from harness.spec.profile import Profile
+from harness.spec.service import Replicas
+from harness.spec.setup import Setup
 from harness.spec.units import format_size
 
 MAX_WORKERS = 256
@@ -59,15 +63,15 @@ def load(
     """
     if strays := options.keys() - _RUN_OPTIONS:
         raise TypeError(f"`load` takes no keyword argument {min(strays)!r}.")
-    settings, loaded = replace(read_settings(options), jobs=1), _one_kind(load_profile(profile))
+    settings = replace(read_settings(options), jobs=1)
+    loaded = _from_outside(open_profile(profile, needs_steps=False))
     target = _target(url, method, headers, body, rejected)
     name = public_url(target.origin, target.request.path)
     layout = _layout(workers, remote_workers, master_bind, web_port)
     fleet = Fleet(layout, target.origin.url, settings.progress.note)
-    engine, pool = ExternalEngine(target=target, fleet=fleet), external_pool(name)
-    if why := engine.refusal(pool, loaded):
-        raise InputError(f"{loaded.source.argument}: {why}")
-    cells = make_cells(loaded, [pool], load)
+    engine, setup = ExternalEngine(target=target, fleet=fleet), Setup((), target=name)
+    cells = make_cells(loaded, [setup], load)
+    refuse_unplayable(Experiment(loaded, engine, settings.seed), cells)
     asked = {
         "method": method,
         "rejected": None if rejected is None else target.rejected or "",
@@ -87,14 +91,25 @@ def load(
         ) as session:
             fleet.open(Watch())
             judged = session.trial(engine).assess(cells, settings.repeats)
-            return session.conclude(judged, choose_featured(judged, pool))
+            return session.conclude(judged, choose_featured(judged, setup), subject=setup)
 
 
-def _one_kind(profile: Profile) -> Profile:
-    """Every request is the same, so figures for each kind of a mix would mean nothing."""
-    if not profile.mix:
-        return profile
-    return profile.model_copy(update={"mix": [], "steps": profile.mix[0].steps})
+def _from_outside(profile: Profile) -> Profile:
+    """A client sends all the arrivals, to one URL, and sees nothing of what the tasks do."""
+    own = [
+        kind.model_copy(update={"steps": [], "pool": None}) for kind in profile.mix if kind.arrivals
+    ]
+    if own and (shared := [kind for kind in profile.mix if not kind.arrivals]):
+        own.append(shared[0].model_copy(update={"steps": [], "pool": None, "share": 1.0}))
+    # Every request is the same, so figures for each share of a mix would mean nothing.
+    inside = {
+        "steps": [],
+        "pools": {},
+        "pool": None,
+        "resources": {},
+        "replicas": Replicas(count=1),
+    }
+    return profile.model_copy(update=inside | {"mix": own})
 
 
 def _target(

@@ -39,13 +39,20 @@ class PoolSettings(TypedDict, total=False):
     queue_kind: str | None
 
 
-class RunOptions(EngineOptions, PoolSettings, total=False):
+class ServiceOptions(TypedDict, total=False):
+    vary: str | Sequence[str] | None
+    resource: str | Sequence[str] | Mapping[str, object] | None
+    replicas: int | str | Sequence[int | str] | None
+
+
+class RunOptions(EngineOptions, PoolSettings, ServiceOptions, total=False):
     """Each is the command-line option of the same name. None stands for its default."""
 
     repeats: int | None
     seed: int | None
     jobs: int | None
     scheduler: str | None
+    fixes: bool | None  # False: do not look for fixes of a setup that is refuted.
     out: PathLike | None
     out_under: PathLike | None  # Without `out`: make a new result folder inside this one.
     resume: bool
@@ -84,10 +91,10 @@ def read_settings(options: RunOptions) -> Settings:
 
 def make_engine(options: EngineOptions, name: str | None = None) -> Engine:
     name = (name or options.get("engine") or "python").lower()
-    memory = options.get("max_memory")
+    memory, usual = options.get("max_memory"), engine_class(name).caps
     caps = Caps(
-        _whole(options, "max_threads", 1, MAX_THREAD_CAP) or Caps.threads,
-        Caps.memory_bytes if memory is None else read_option("max_memory", parse_size, memory),
+        _whole(options, "max_threads", 1, MAX_THREAD_CAP) or usual.threads,
+        usual.memory_bytes if memory is None else read_option("max_memory", parse_size, memory),
     )
     settings: dict[str, Any] = {"caps": caps}
     if jvm_options := options.get("jvm_options"):
@@ -121,6 +128,9 @@ def read_model(model: type[M], options: Mapping[str, object]) -> M:
 
 
 def as_list(value: object) -> list[Any]:
+    """A mapping gives its items as the command line has them: NAME=VALUE."""
+    if isinstance(value, Mapping):
+        return [f"{name}={','.join(map(str, as_list(each)))}" for name, each in value.items()]
     if isinstance(value, Sequence) and not isinstance(value, str):
         return list(value)
     return [] if value is None else [value]
@@ -136,7 +146,7 @@ def command_line(words: Sequence[str], options: Mapping[str, object]) -> str:
             parts.append(flag(key if value else f"no_{key}"))
         elif key == "jvm_options":
             parts += [f"{flag(key)}={each}" for each in as_list(value)]
-        elif key in ("pool", "spring"):
+        elif key in ("pool", "spring", "resource"):
             parts += [word for each in as_list(value) for word in (flag(key), str(each))]
         else:
             parts += [flag(key), ",".join(map(str, as_list(value)))]

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import Unpack
 
-import numpy as np
-
-from harness.analysis.settings import idle_settings
-from harness.api.choosing import configure, refuse_unplayable
-from harness.api.options import EngineOptions, PoolSettings, make_engine
+from harness.api.options import EngineOptions, PoolSettings, make_engine, read_model
 from harness.engines.base import Watch
-from harness.engines.codes import Outcome, Stop
+from harness.engines.codes import Stop
 from harness.errors import InputError, RunError
 from harness.spec.pool import parse_pool
-from harness.workload.build import probe_schedule
+from harness.spec.service import PoolOptions
+from harness.spec.setup import Setup
+from harness.wording.refusals import refusal_text
+from harness.wording.settings import idle_settings
+from harness.workload.script import probe_script, without_units
 
 MAX_PROBE_TASKS = 1_000_000
 
@@ -40,19 +40,19 @@ def probe(pool: str, tasks: int, **options: Unpack[ProbeOptions]) -> Probe:
     """Submits tasks that never finish, one at a time, and counts where they end up."""
     if not 1 <= tasks <= MAX_PROBE_TASKS:
         raise InputError(f"--tasks is {tasks}. Use a whole number from 1 to {MAX_PROBE_TASKS:,}.")
-    [spec], engine = configure([parse_pool(pool)], None, options), make_engine(options)
-    refuse_unplayable(engine, [spec], None)
+    spec, engine = read_model(PoolOptions, options).apply(parse_pool(pool)), make_engine(options)
+    setup, script = without_units(Setup.of(spec)), probe_script(tasks)
+    if refusal := engine.refusal(setup, script):
+        raise InputError(refusal_text(engine.name, setup, refusal))
     engine.prepare()
-    records = engine.play(spec, probe_schedule(tasks), Watch())
-    if records.stop == Stop.TIME:
+    totals = engine.play(setup, script, Watch())
+    if totals.stop == Stop.TIME:
         raise RunError("the probe ran out of time. Use fewer --tasks.")
-    counts = np.bincount(records.outcome, minlength=len(Outcome)).tolist()
-    caller_ran = int(np.count_nonzero(records.rejected)) if spec.policy == "caller-runs" else 0
-    notes = list(idle_settings(spec))
-    if records.stop in (Stop.THREAD_CAP, Stop.MEMORY_CAP):
+    [counts], notes = totals.pools, list(idle_settings(spec))
+    if totals.stop in (Stop.THREAD_CAP, Stop.MEMORY_CAP):
         cap = (
             "thread cap (--max-threads)"
-            if records.stop == Stop.THREAD_CAP
+            if totals.stop == Stop.THREAD_CAP
             else "memory cap (--max-memory)"
         )
         notes.append(f"The probe stopped at the {cap}; the pool itself would have taken more.")
@@ -60,12 +60,12 @@ def probe(pool: str, tasks: int, **options: Unpack[ProbeOptions]) -> Probe:
         pool=spec.label,
         engine=engine.name,
         tasks=tasks,
-        accepted=counts[Outcome.UNFINISHED] - caller_ran,
-        rejected=int(np.count_nonzero(records.rejected)),
-        threads=int(records.timeline.threads[-1]),
-        queued=int(records.timeline.queued[-1]),
-        caller_ran=caller_ran,
-        discarded=counts[Outcome.DISCARDED],
-        not_submitted=counts[Outcome.NOT_SUBMITTED],
+        accepted=counts.submitted - counts.rejected,
+        rejected=counts.rejected,
+        threads=int(totals.timeline.threads[0, -1]),
+        queued=int(totals.timeline.queued[0, -1]),
+        caller_ran=counts.rejected if spec.policy == "caller-runs" else 0,
+        discarded=counts.rejected if spec.policy in ("discard", "discard-oldest") else 0,
+        not_submitted=tasks - counts.submitted,
         notes=tuple(notes),
     )

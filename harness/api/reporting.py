@@ -9,7 +9,7 @@ from harness.results.reading import read_evidence
 
 def read_result(folder: PathLike) -> Result:
     """The result that a command, or a call with `out`, stored. Nothing is played or written."""
-    return Result(**vars(read_evidence(folder)))
+    return Result.of(read_evidence(folder))
 
 
 def redraw(folder: PathLike) -> Result:

@@ -9,15 +9,37 @@ from typing import TYPE_CHECKING, Any
 
 from harness.analysis.verdict import Verdict, worst
 from harness.results.files import columns_of
-from harness.results.model import Evidence, Row
+from harness.results.model import Evidence, PoolResult, Row
+from harness.wording.account import account_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
 
+class ExplainedPool(PoolResult):
+    """A row of a result, with its sentences."""
+
+    explanation: tuple[str, ...]  # The decisive one first.
+    advice: tuple[str, ...]  # With the fixes that were played.
+    warnings: tuple[str, ...]  # Settings that have no effect.
+
+
 class Result(Evidence):
     """The verdicts, tables and plots of one profile."""
+
+    @cached_property
+    def pools(self) -> tuple[ExplainedPool, ...]:
+        accounts = ((row, account_of(self.profile, row)) for row in self.verdicts.pools)
+        return tuple(
+            ExplainedPool.model_construct(
+                **dict(row),
+                explanation=told.reasons,
+                advice=told.advice + told.fixes,
+                warnings=told.warnings,
+            )
+            for row, told in accounts
+        )
 
     @property
     def backed(self) -> bool:
@@ -28,13 +50,20 @@ class Result(Evidence):
         """Why, in plain words: a search's answer, or a paragraph for each featured pool."""
         if self.answer:
             return "\n".join([self.answer.headline, *self.answer.paragraphs])
-        pools = [self.pools[index] for index in self.verdicts.featured] or self.pools[:1]
-        return "\n".join(
-            " ".join(
-                [f"{pool.name} is {pool.verdict}.", *pool.explanation, *pool.advice, *pool.warnings]
-            )
-            for pool in pools
-        )
+        paragraphs = []
+        for pool in [self.pools[index] for index in self.verdicts.featured] or self.pools[:1]:
+            told = account_of(self.profile, pool)
+            verdict = "; ".join([f"{pool.name} is {pool.verdict}", *told.qualifiers])
+            sentences = [f"{verdict}.", *told.reasons, *told.warnings, *told.advice, *told.fixes]
+            paragraphs.append(" ".join(sentences))
+        return "\n".join(paragraphs)
+
+    @property
+    def fixes(self) -> list[dict[str, Any]]:
+        """For the first setup that needed any: its `setting`, `value` and `verdict`, best first."""
+        rows = (self.verdicts.pools[index] for index in self.verdicts.featured)
+        found = next((row.fixes.found for row in rows if row.fixes), ())
+        return [{"setting": f.setting.label, "value": f.value, "verdict": f.verdict} for f in found]
 
     @cached_property
     def summary(self) -> "DataFrame":
@@ -50,6 +79,16 @@ class Result(Evidence):
     def kinds(self) -> "DataFrame":
         """A row for each pool and kind of task in a mix, as in kinds.csv."""
         return to_frame(self.kind_rows)
+
+    @cached_property
+    def pool_figures(self) -> "DataFrame":
+        """A row for each setup and pool, as in pools.csv."""
+        return to_frame(self.pool_rows)
+
+    @cached_property
+    def resource_figures(self) -> "DataFrame":
+        """A row for each setup and resource, as in resources.csv."""
+        return to_frame(self.resource_rows)
 
     def figures(self) -> "dict[str, Figure]":
         """The report's plots, by name."""
@@ -67,11 +106,14 @@ class Result(Evidence):
             "verdict": self.verdict,
             "profile": self.manifest.profile_name,
             "engine": self.manifest.engine,
+            **({} if self.answer else {"fixes": self.fixes}),
             **(self.answer.data if self.answer else {}),
             "explanation": self.explanation,
             "notes": list(self.manifest.notes),
             "summary": json_rows(self.summary_rows),
             **({"kinds": json_rows(self.kind_rows)} if self.kind_rows else {}),
+            **({"pool_figures": json_rows(self.pool_rows)} if self.pool_rows else {}),
+            **({"resource_figures": json_rows(self.resource_rows)} if self.resource_rows else {}),
             "folder": str(self.folder) if self.folder else None,
         }
 

@@ -2,15 +2,18 @@
 
 from typing import Unpack, cast
 
-from harness.api.choosing import configure
-from harness.api.options import PoolSettings, RunOptions, make_engine, read_settings
+from harness.api.options import PoolSettings, RunOptions, make_engine, read_model, read_settings
+from harness.api.profiles import open_profile
 from harness.engines.http.external import timed_events
 from harness.engines.http.server.standalone import Server
 from harness.engines.http.sockets import LOOPBACK, check_port
 from harness.errors import InputError
-from harness.spec.loading import ProfileLike, load_profile
-from harness.spec.pool import parse_pool
 from harness.machine import machine_cpus
+from harness.spec.loading import ProfileLike
+from harness.spec.pool import parse_pool
+from harness.spec.service import PoolOptions
+from harness.wording.refusals import refusal_text
+from harness.workload.script import write_script
 
 DEFAULT_PORT = 8080
 
@@ -35,9 +38,10 @@ def serve(
     """
     given = cast(RunOptions, options)
     seed, engine = read_settings(given).seed, make_engine(given, "python")
-    loaded = load_profile(profile)
-    [spec] = configure([parse_pool(pool)], loaded, options)
-    keys = list(timed_events(loaded))
+    loaded = open_profile(profile)
+    spec = loaded.configured(loaded.pool_names[0], parse_pool(pool))
+    spec = read_model(PoolOptions, options).apply(spec)
+    keys = [*timed_events(loaded), *["several `pools`"] * (len(loaded.pools) > 1)]
     if loaded.uses_cpu and loaded.cpus not in (None, machine_cpus()):
         keys.append("`cpus`")
     if keys:
@@ -45,8 +49,10 @@ def serve(
             f"{loaded.source.argument}: `serve` cannot play {', '.join(keys)}. Leave that out of "
             "the profile, or use `check --engine http`."
         )
-    if why := engine.refusal(spec, loaded):
-        raise InputError(f"`serve` runs the python engine, and {why.replace('Use ', 'Use check ')}")
+    setup = loaded.setup(spec)
+    if refusal := engine.refusal(setup, write_script(loaded, seed)):
+        why = refusal_text(engine.name, setup, refusal, lambda name: f"check --engine {name}")
+        raise InputError(f"`serve` cannot play this, since {why}")
     if not host.strip():
         raise InputError("--host is empty. Name an address, or 0.0.0.0 for all of them.")
     return Server(spec, loaded, engine.caps, seed, host, check_port("--port", port))

@@ -6,11 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from harness.analysis.fixes import Fixes
+from harness.analysis.judged import Judged
+from harness.analysis.run import Cell
 from harness.api.options import PathLike, Settings, command_line
 from harness.api.result import Result
 from harness.engines.base import Engine
 from harness.errors import PoolproofError
-from harness.results.assemble import Judged, assemble
+from harness.results.assemble import assemble
 from harness.results.folder import (
     PROFILE_COPY,
     ResultFolder,
@@ -25,6 +28,7 @@ from harness.runner.experiment import Dispatcher, Experiment
 from harness.runner.local import LocalDispatcher
 from harness.runner.trial import Trial
 from harness.spec.profile import Profile, Source
+from harness.spec.setup import Setup
 
 
 @dataclass(frozen=True)
@@ -46,16 +50,24 @@ class Session:
         return trial
 
     def conclude(
-        self, cells: Sequence[Judged], featured: Sequence[int], answer: Answer | None = None
+        self,
+        cells: Sequence[Judged],
+        featured: Sequence[int],
+        answer: Answer | None = None,
+        *,
+        subject: Setup | None = None,
+        fixes: Mapping[Cell, Fixes | None] | None = None,
     ) -> Result:
-        evidence = assemble(self.manifest, self.profile, cells, featured, answer)
+        evidence = assemble(
+            self.manifest, self.profile, cells, featured, answer, subject=subject, fixes=fixes
+        )
         if self.folder:
             from harness.report.publish import publish  # Slow to import, and not always needed.
 
             evidence = replace(evidence, folder=self.folder.path)
             self.folder.finish(evidence)
             publish(evidence, self.folder.path)
-        result = Result(**vars(evidence))
+        result = Result.of(evidence)
         write_junit(self.settings.given.get("junit"), [result])
         return result
 
@@ -102,7 +114,9 @@ def open_session(
         folder = None
         if path := result_path(settings, f"{profile.source.name}-{kind}"):
             resume = given.get("resume", False)
-            folder = stack.enter_context(claim_folder(path, manifest, resume=resume))
+            folder = stack.enter_context(
+                claim_folder(path, manifest, _report_files(), resume=resume)
+            )
         for note in notes:
             settings.progress.note(note)
         try:
@@ -120,7 +134,13 @@ def result_path(settings: Settings, stem: str) -> Path | None:
 
 def refuse_used(settings: Settings, path: Path) -> None:
     if not settings.given.get("resume"):
-        refuse_taken(path)
+        refuse_taken(path, _report_files())
+
+
+def _report_files() -> list[str]:
+    from harness.report.publish import file_names
+
+    return file_names()
 
 
 def check_writable(file: PathLike | None) -> None:

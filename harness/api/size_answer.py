@@ -11,8 +11,8 @@ from harness.api.searching import SIMULATED, hazards_of, reason
 from harness.api.snippets import snippets_for
 from harness.results.assemble import Judged
 from harness.results.model import Answer, Table
-from harness.runner.search.screening import FALLING_BEHIND, only_lacks_tasks, tasks_needed
-from harness.runner.search.sizing import Candidate, Dossier, Sizing
+from harness.search.screening import FALLING_BEHIND, only_lacks_tasks, tasks_needed
+from harness.search.sizing import Candidate, Dossier, Sizing
 from harness.spec.pool import PoolSpec, show_bound
 from harness.spec.profile import Profile
 from harness.spec.slo import Clause

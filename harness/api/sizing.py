@@ -12,9 +12,9 @@ from harness.api.size_answer import size_answer
 from harness.api.sweeping import Axis
 from harness.results.assemble import Judged
 from harness.results.ranking import MOST_FEATURED
-from harness.runner.search.loads import tidy
-from harness.runner.search.sizing import Dossier, Sizing, choose_repeats, dossier, find_size
-from harness.runner.search.smallest import Search, smallest_first
+from harness.search.loads import tidy
+from harness.search.sizing import Dossier, Sizing, choose_repeats, dossier, find_size
+from harness.search.smallest import Search, smallest_first
 from harness.spec.grid import Grid
 from harness.spec.loading import ProfileLike, load_profile
 from harness.spec.pool import PoolSpec

@@ -2,21 +2,13 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
 from harness.analysis.run import Cell
-from harness.api.choosing import (
-    Loads,
-    Pools,
-    configure,
-    make_cells,
-    named_pools,
-    pools_under_test,
-    refuse_unplayable,
-)
+from harness.api.choosing import Choices, Loads, Pools, make_cells, read_choices
 from harness.api.options import (
     RunOptions,
     Settings,
@@ -25,18 +17,24 @@ from harness.api.options import (
     read_model,
     read_settings,
 )
+from harness.api.profiles import open_profile
 from harness.api.result import Decisions, Result
 from harness.api.session import check_writable, open_session, refuse_used, result_path, write_junit
 from harness.engines.base import Engine
 from harness.errors import InputError
 from harness.results.folder import folder_name
 from harness.results.ranking import choose_featured
+from harness.runner.experiment import Experiment
+from harness.runner.refusals import refuse_unplayable
+from harness.search.fixes import find_fixes, needs_fixing
 from harness.spec.builtin import builtin_profiles
 from harness.spec.grid import Grid
-from harness.spec.loading import ProfileLike, load_profile, profiles_under
+from harness.spec.loading import ProfileLike, profiles_under
 from harness.spec.pool import PoolSpec
 from harness.spec.profile import Profile
+from harness.spec.setup import Setup
 
+_FEW_CELLS = 8  # Up to this many simulated cells have every repeat played in detail.
 Axis = int | str | Sequence[int | str] | None
 
 
@@ -46,7 +44,7 @@ class _Plan:
     profile: Profile
     engine: Engine
     cells: list[Cell]
-    subject: PoolSpec | None
+    subject: Setup | None
     asked: dict[str, object]
     notes: Sequence[str] = ()
 
@@ -66,7 +64,7 @@ def check(
     while only chance stands in the way of a verdict. Nothing is written unless `out` is given.
     """
     return check_all(
-        load_profile(profile),
+        [open_profile(profile, spring_profile, read_settings(options).progress.note)],
         pool,
         spring=spring,
         spring_profile=spring_profile,
@@ -86,7 +84,6 @@ def check_all(
 ) -> Decisions:
     """`check` for several profiles, or for every YAML file under a folder."""
     settings, engine = read_settings(options), make_engine(options)
-    named = named_pools(pool, spring, spring_profile, settings)
     asked: dict[str, object] = {
         "pool": pool,
         "spring": spring,
@@ -94,12 +91,12 @@ def check_all(
         "load": load,
     }
     plans = []
-    for profile in _load_all(as_list(profiles)):
-        pools = configure(pools_under_test(profile, named), profile, options)
-        refuse_unplayable(engine, pools, profile, options.get("scheduler"))
-        plans.append(
-            _Plan("check", profile, engine, make_cells(profile, pools, load), pools[0], asked)
-        )
+    given = [profiles] if isinstance(profiles, Mapping) else as_list(profiles)
+    for profile in _load_all(given, spring_profile, settings):
+        choices = read_choices(profile, settings, pool, spring, spring_profile)
+        setups = choices.setups(choices.under_test())
+        cells = playable_cells(profile, engine, setups, load, settings)
+        plans.append(_Plan("check", profile, engine, cells, setups[0], asked))
     if len(plans) == 1:
         return Decisions((_carry_out(plans[0], settings),))
     check_writable(junit := options.get("junit"))
@@ -130,38 +127,47 @@ def sweep(
     An axis is a value, a list, a range, or text such as "10..50:5". Those left out come from the
     profile's `grid`, or else from its `pool`.
     """
-    settings, engine, loaded = read_settings(options), make_engine(options), load_profile(profile)
+    settings, engine = read_settings(options), make_engine(options)
+    loaded = open_profile(profile, spring_profile, settings.progress.note)
     axes = {"core": core, "max": max, "queue": queue, "policy": policy}
-    named = named_pools(pool, spring, spring_profile, settings)
-    pools, notes = _sweep_pools(loaded, read_model(Grid, axes), named)
-    pools = configure(pools, loaded, options)
-    refuse_unplayable(engine, pools, loaded, options.get("scheduler"))
-    subject = configure(named or as_list(loaded.pool), loaded, options)
+    choices = read_choices(loaded, settings, pool, spring, spring_profile)
+    pools, notes = _sweep_pools(choices, read_model(Grid, axes))
+    cells = playable_cells(loaded, engine, choices.setups(pools), load, settings)
     asked = dict(axes, pool=pool, spring=spring, spring_profile=spring_profile, load=load)
-    cells = make_cells(loaded, pools, load)
-    plan = _Plan("sweep", loaded, engine, cells, next(iter(subject), None), dict(asked), notes)
+    plan = _Plan("sweep", loaded, engine, cells, choices.subject(), dict(asked), notes)
     return _carry_out(plan, settings)
 
 
-def _sweep_pools(
-    profile: Profile, grid: Grid, named: list[PoolSpec]
-) -> tuple[list[PoolSpec], list[str]]:
+def playable_cells(
+    profile: Profile, engine: Engine, setups: Sequence[Setup], load: Loads, settings: Settings
+) -> list[Cell]:
+    cells = make_cells(profile, setups, load)
+    # On a cluster it depends on the workers' JDK and cores, so they decide before they play.
+    if not (settings.given.get("scheduler") and engine.real):
+        heaviest = max(cell.load for cell in cells)
+        experiment = Experiment(profile, engine, settings.seed)
+        refuse_unplayable(experiment, (cell for cell in cells if cell.load == heaviest))
+    return cells
+
+
+def _sweep_pools(choices: Choices, grid: Grid) -> tuple[list[PoolSpec], list[str]]:
+    profile, named, own = choices.profile, choices.named, choices.written
     if named and not grid:
         return named, []
     if not grid and not profile.grid:
-        if profile.pool is None:
+        if own is None:
             raise InputError(
                 f"{profile.source.argument}: no pools to sweep. Give a grid, as in --core 10,25 "
                 "--max 50 --queue 0,200, or name pools with --pool."
             )
-        return [profile.pool], []
+        return [own], []
     # The profile's own pool stands beside its own grid, but not beside one from the call.
-    beside = named or ([] if grid else as_list(profile.pool))
+    beside = named or ([] if grid else as_list(own))
     grid = grid.over(profile.grid)
-    if not grid.complete and (base := next(iter(named), profile.pool)):
+    if not grid.complete and (base := next(iter(named), own)):
         grid = grid.around(base)
     pools, notes = grid.pools()
-    return pools + beside, notes
+    return [choices.from_grid(choices.varied, each) for each in pools] + beside, notes
 
 
 def _carry_out(plan: _Plan, settings: Settings) -> Result:
@@ -174,22 +180,33 @@ def _carry_out(plan: _Plan, settings: Settings) -> Result:
         plan=plan.cells,
         notes=plan.notes,
     ) as session:
-        trial = session.trial(plan.engine)
-        adds_repeats = plan.kind == "check" and settings.given.get("repeats") is None
-        judged = (trial.settle if adds_repeats else trial.assess)(plan.cells, settings.repeats)
+        trial, repeats = session.trial(plan.engine), settings.repeats
+        adds_repeats = settings.given.get("repeats") is None
+        judge = trial.settle if adds_repeats and plan.kind == "check" else trial.assess
+        is_few = len(plan.cells) <= _FEW_CELLS
+        judged = judge(plan.cells, repeats, repeats if is_few else 1)
         featured = choose_featured(judged, plan.subject)
-        for index in featured:
-            if judged[index].runs[0].story is None and not plan.engine.real:
-                cell, repeats = judged[index].cell, len(judged[index].runs)
-                [judged[index]] = trial.assess([cell], repeats, detail=True)
-        return session.conclude(judged, featured)
+        for index in () if is_few else featured:
+            [judged[index]] = trial.in_detail([judged[index]])
+        to_fix = [
+            judged[index]
+            for index in (featured if settings.given.get("fixes") is not False else ())
+            if plan.kind == "check" or judged[index].cell.setup == plan.subject
+        ]
+        fixes = {
+            each.cell: find_fixes(trial, each, repeats, adds_repeats=adds_repeats)
+            for each in filter(needs_fixing, to_fix)
+        }
+        return session.conclude(judged, featured, subject=plan.subject, fixes=fixes)
 
 
-def _load_all(given: Sequence[ProfileLike]) -> list[Profile]:
+def _load_all(
+    given: Sequence[ProfileLike], spring_profile: str | None, settings: Settings
+) -> list[Profile]:
     profiles, problems = [], []
     for each in (each for one in given for each in _expand(one)):
         try:
-            profiles.append(load_profile(each))
+            profiles.append(open_profile(each, spring_profile, settings.progress.note))
         except InputError as error:
             problems.append(str(error))
     if problems or not profiles:

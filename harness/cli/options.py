@@ -53,10 +53,12 @@ engine_limits = together(
         "--max-threads",
         type=int,
         metavar="N",
-        help="Stop a run at this many threads.  [default: 2000]",
+        help="Stop a run at this many threads.  [default: 2000; on sim 30000]",
     ),
     click.option(
-        "--max-memory", metavar="SIZE", help="Stop a run at this much growth.  [default: 2GiB]"
+        "--max-memory",
+        metavar="SIZE",
+        help="Stop a run at this much growth.  [default: 2GiB; on sim none]",
     ),
 )
 
@@ -65,7 +67,8 @@ pool_choice = together(
         "--pool",
         multiple=True,
         metavar="POOL",
-        help="CORE/MAX/QUEUE[:POLICY], or a preset such as fixed/8. May repeat.",
+        help="CORE/MAX/QUEUE[:POLICY], or a preset such as fixed/8. NAME=POOL replaces one of "
+        "several pools. May repeat.",
     ),
     click.option(
         "--spring",
@@ -104,6 +107,25 @@ grid_options = together(
     ),
 )
 
+service_options = together(
+    click.option(
+        "--vary",
+        metavar="NAME",
+        help="The pool that the pool options apply to.  [default: the first]",
+    ),
+    click.option(
+        "--resource",
+        multiple=True,
+        metavar="NAME=LIST",
+        help="A resource's sizes: db=10 or db=5..20.",
+    ),
+    click.option("--replicas", metavar="LIST", help="How many replicas: 6, or 4..12."),
+)
+
+fixes_option = click.option(
+    "--fixes/--no-fixes", default=None, help="Whether to look for fixes of a miss.  [default: yes]"
+)
+
 load_option = click.option(
     "--load", metavar="LIST", help="Scale the arrivals: 1.5, or a list such as 1,2,4."
 )
@@ -138,5 +160,5 @@ output_options = together(
 )
 
 run_options = together(
-    pool_settings, engine_limits, repeat_options, placement_options, output_options
+    service_options, pool_settings, engine_limits, repeat_options, placement_options, output_options
 )

@@ -60,12 +60,8 @@ class Tasks:
 
     def where(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Tasks":
         """A copy of some of them."""
-        return Tasks(
-            **{
-                name: value[rows] if isinstance(value, np.ndarray) else value
-                for name, value in vars(self).items()
-            }
-        )
+        arrays = {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+        return Tasks(**vars(self) | {name: each[rows] for name, each in arrays.items()})
 
 
 @dataclass(frozen=True, eq=False)

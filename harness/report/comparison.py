@@ -10,6 +10,7 @@ from harness.report.text import markdown_text
 from harness.results.changes import Change, Metric
 from harness.results.comparison import WORST_FIRST, Match, Matches
 from harness.spec.units import format_count, format_number, format_share
+from harness.wording.checks import miss
 
 _MOST_LISTED = 10
 _MOST_ROWS = 60
@@ -85,7 +86,7 @@ def _worst_first(compared: Matches) -> list[Match]:
 
 def _reasons(match: Match) -> Iterator[str]:
     if match.old.verdict != match.new.verdict:
-        why = match.new.explanation[:1] if match.lost_backing else ()
+        why = [f"{miss(check)}." for check in match.new.judgement.broken[: match.lost_backing]]
         yield " ".join([f"The verdict went from {match.old.verdict} to {match.new.verdict}.", *why])
     yield from match.doubts
     for change in match.regressions or ([] if match.doubts else match.unclear):

@@ -1,21 +1,16 @@
 """What every view of a result says in the same words: names, figures and the headline."""
 
 import math
-import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from pydantic import ValidationError
-
+from harness.analysis.findings import Code
 from harness.analysis.verdict import Verdict, worst
-from harness.errors import InputError
 from harness.report.memo import per_result
 from harness.report.text import sentence, without_folders
 from harness.results.model import Evidence, PoolResult, Row
 from harness.results.ranking import best_first
-from harness.results.reading import MANIFEST
 from harness.spec.profile import Profile
 from harness.spec.slo import MIB, Clause, latency_column
 from harness.spec.units import (
@@ -25,6 +20,7 @@ from harness.spec.units import (
     format_share,
     format_size,
 )
+from harness.wording.account import Account, account_of, finding_text
 
 VERDICTS: tuple[Verdict, ...] = ("backed", "inconclusive", "refuted", "failed")
 MARKS: dict[str, str] = {"backed": "✓", "inconclusive": "?", "refuted": "✗", "failed": "!"}
@@ -129,20 +125,13 @@ def label_of(evidence: Evidence, pool: PoolResult) -> str:
 
 @per_result
 def profile_of(evidence: Evidence) -> Profile:
-    """Without the rows of a replay, which are not stored."""
-    try:
-        return Profile.model_validate(evidence.manifest.profile)
-    except ValidationError as error:
-        raise InputError(
-            f"{(evidence.folder or Path()) / MANIFEST}: its profile is damaged "
-            f"({error.errors()[0]['msg']}). Restore the file, or run its command again."
-        ) from None
+    return evidence.profile
 
 
 @per_result
 def is_external(evidence: Evidence) -> bool:
     """Whether the pool is whatever serves a URL, with no threads, queue or memory to show."""
-    return all(pool.cell.pool.executor == "external" for pool in evidence.pools)
+    return all(pool.cell.pool is None for pool in evidence.pools)
 
 
 @per_result
@@ -163,13 +152,7 @@ def featured(evidence: Evidence) -> Sequence[int]:
 @per_result
 def under_test(evidence: Evidence) -> list[int]:
     """The rows of the pool that a sweep sets the others against, if it has one."""
-    first, own = evidence.pools[featured(evidence)[0]], profile_of(evidence).pool
-    named = {"--pool", "--spring"} & set(shlex.split(evidence.manifest.command))
-    if evidence.manifest.kind != "sweep" or not (
-        named or (own and own.label == first.cell.pool.label)
-    ):
-        return []
-    return [index for index, pool in enumerate(evidence.pools) if pool.name == first.name]
+    return list(evidence.verdicts.under_test) if evidence.manifest.kind == "sweep" else []
 
 
 def explained(evidence: Evidence) -> list[int]:
@@ -177,8 +160,8 @@ def explained(evidence: Evidence) -> list[int]:
     failures: dict[str, int] = {}
     for index, pool in enumerate(evidence.pools):
         for finding in pool.judgement.findings:
-            if finding.code == "failed":
-                failures.setdefault(finding.text, index)
+            if finding.code == Code.FAILED:
+                failures.setdefault(finding_text(pool, finding), index)
     return list(dict.fromkeys([*featured(evidence), *list(failures.values())[:_MOST_FAILURES]]))
 
 
@@ -248,25 +231,11 @@ def http_remarks(row: Row) -> list[str]:
     return remarks
 
 
-@dataclass(frozen=True)
-class Account:
-    """What a report says of one row."""
-
-    reasons: Sequence[str]  # The decisive one first.
-    advice: Sequence[str]
-    warnings: Sequence[str]
-
-
 def account(evidence: Evidence, index: int) -> Account:
+    """What a report says of one row."""
     pool = evidence.pools[index]
+    told = account_of(evidence.profile, pool)
     # An error may name a folder, which a report must not.
-    failed = any(finding.code == "failed" for finding in pool.judgement.findings)
-    told = [sentence(without_folders(text) if failed else text) for text in reasons(pool)]
-    return Account([*told, *http_remarks(evidence.summary_rows[index])], pool.advice, pool.warnings)
-
-
-def reasons(pool: PoolResult) -> list[str]:
-    """The explanation, with any failed run that it leaves out."""
-    told = " ".join(pool.explanation)
-    failures = (each.text for each in pool.judgement.findings if each.code == "failed")
-    return [*pool.explanation, *(text for text in failures if text not in told)]
+    failed = Code.FAILED in pool.judgement.blocks
+    reasons = [sentence(without_folders(text) if failed else text) for text in told.reasons]
+    return replace(told, reasons=(*reasons, *http_remarks(evidence.summary_rows[index])))

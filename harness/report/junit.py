@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
+from harness.analysis.findings import LACK_OF_DATA, Code
 from harness.report import facts, tables
 from harness.report.text import plain, plain_lines
 from harness.results.model import Answer, Evidence, PoolResult
+from harness.wording.account import account_of, finding_text
 
 # A failure is proof against the pool. An error is the lack of proof either way.
 _TAGS = {"refuted": "failure", "inconclusive": "error", "failed": "error"}
@@ -39,7 +41,11 @@ def _suite(evidence: Evidence) -> ElementTree.Element:
     footer.append(f"Repeat it with: {manifest.command}")
     for case in _cases(evidence):
         element = ElementTree.SubElement(
-            suite, "testcase", classname=f"{name}.{plain(case.group)}", name=plain(case.name)
+            suite,
+            "testcase",
+            classname=f"{name}.{plain(case.group)}",
+            name=plain(case.name),
+            time="0",
         )
         if tag := _TAGS.get(case.verdict):
             inner = ElementTree.SubElement(
@@ -55,6 +61,7 @@ def _suite(evidence: Evidence) -> ElementTree.Element:
 def _count(element: ElementTree.Element) -> None:
     for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
         element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    element.set("time", "0")  # Some readers require it. A clause has no time of its own.
 
 
 def _cases(evidence: Evidence) -> Iterator[_Case]:
@@ -77,7 +84,8 @@ def _search_cases(evidence: Evidence, answer: Answer) -> Iterator[_Case]:
 def _pool_cases(evidence: Evidence, pool: PoolResult) -> list[_Case]:
     label = facts.label_of(evidence, pool)
     headline = f"{label}: {pool.verdict} ({facts.basis_of(pool.engine)})."
-    detail = [headline, *facts.reasons(pool), *pool.advice, *pool.warnings]
+    told = account_of(evidence.profile, pool)
+    detail = [headline, *told.qualifiers, *told.reasons, *told.warnings, *told.advice, *told.fixes]
     cases = []
     for check in pool.judgement.checks:
         name, verdict = tables.clause_name(check), tables.STATUS_VERDICTS[check.status]
@@ -86,14 +94,16 @@ def _pool_cases(evidence: Evidence, pool: PoolResult) -> list[_Case]:
         cases.append(_Case(label, name, verdict, f"{name}: {tables.measured(pool, check)}", detail))
     if not pool.judgement.checks:
         cases += [
-            _Case(label, str(clause), "failed", " ".join(facts.reasons(pool)), detail)
+            _Case(label, str(clause), "failed", " ".join(told.reasons), detail)
             for clause in evidence.manifest.slo
         ]
     undecided = any(check.status == "open" for check in pool.judgement.checks)
     for code, finding in {each.code: each for each in pool.judgement.findings}.items():
-        told_by_clause = undecided and code in ("chance", "few-tasks", "no-data")
+        told_by_clause = undecided and code in LACK_OF_DATA and finding.check is not None
         if finding.effect != "informs" and not told_by_clause:
-            blocked = "failed" if code == "failed" else "inconclusive"
+            blocked = "failed" if code == Code.FAILED else "inconclusive"
             verdict = "refuted" if finding.effect == "refutes" else blocked
-            cases.append(_Case(label, f"finding: {code}", verdict, finding.text, detail))
+            cases.append(
+                _Case(label, f"finding: {code}", verdict, finding_text(pool, finding), detail)
+            )
     return cases

@@ -10,6 +10,7 @@ from harness.report.facts import Metric
 from harness.report.memo import per_result
 from harness.results.model import Evidence, PoolResult, Row, Table
 from harness.spec.pool import PoolSpec, show_bound
+from harness.wording import checks
 
 STATUS_VERDICTS = {"met": "backed", "missed": "refuted", "open": "inconclusive"}
 
@@ -54,15 +55,15 @@ def verdict_entry(verdict: str) -> Entry:
 def measured(pool: PoolResult, check: Check) -> str:
     """A clause's figure and interval, and what kind of figure it is."""
     if math.isnan(check.value):
-        return check.measured
+        return checks.measured(check)
     if pool.lower_bounds and check.clause.kind == "percentile":
-        return f"≥ {check.measured}"
+        return f"≥ {checks.measured(check)}"
     estimated = pool.engine == "sim" and check.clause.key == "memory"
-    return f"an estimated {check.measured}" if estimated else check.measured
+    return f"an estimated {checks.measured(check)}" if estimated else checks.measured(check)
 
 
 def clause_name(check: Check) -> str:
-    return f"{check.clause} in {check.window}" if check.window else str(check.clause)
+    return checks.check_name(check)
 
 
 def clause_sheet(pool: PoolResult) -> Sheet:

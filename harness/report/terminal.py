@@ -7,6 +7,8 @@ from harness.report import conclusion, facts, tables
 from harness.report.console import STYLES, Screen
 from harness.report.tables import Column, Entry, Sheet
 from harness.results.model import Answer, Evidence, PoolResult
+from harness.wording.account import account_of
+from harness.wording.remarks import qualifiers
 
 MOST_ROWS = 30
 
@@ -53,7 +55,9 @@ def print_results(results: Sequence[Evidence]) -> None:
 def _print_one(screen: Screen, evidence: Evidence, pool: PoolResult) -> None:
     name = (facts.label_of(evidence, pool), "bold")
     subject = f"on {evidence.manifest.profile_name} ({facts.effort(evidence)})"
-    screen.say(name, *(["is"] if pool.verdict != "failed" else []), _styled(pool.verdict), subject)
+    screen.say(
+        name, *(["is"] if pool.verdict != "failed" else []), *_verdict(evidence, pool, subject)
+    )
     if pool.judgement.checks:
         screen.blank()
         screen.table(tables.clause_sheet(pool))
@@ -87,7 +91,7 @@ def _print_many(screen: Screen, evidence: Evidence) -> None:
     for index in facts.explained(evidence):
         pool = evidence.pools[index]
         screen.blank()
-        screen.say((f"{facts.label_of(evidence, pool)}:", "bold"), _styled(pool.verdict))
+        screen.say((f"{facts.label_of(evidence, pool)}:", "bold"), *_verdict(evidence, pool))
         _explain(screen, evidence, index, indent=2)
     screen.blank()
     screen.say((conclusion.recommendation(evidence), "bold"))
@@ -109,14 +113,25 @@ def _print_answer(screen: Screen, evidence: Evidence, answer: Answer) -> None:
 
 
 def _explain(screen: Screen, evidence: Evidence, index: int, indent: int) -> None:
-    pool = evidence.pools[index]
-    screen.say(*facts.reasons(pool), indent=indent)
+    told = account_of(evidence.profile, evidence.pools[index])
+    screen.say(*told.reasons, indent=indent)
     for remark in facts.http_remarks(evidence.summary_rows[index]):
         screen.say(remark, indent=indent)
-    for advice in pool.advice:
-        screen.say(("Advice:", "bold"), advice, indent=indent)
-    for warning in pool.warnings:
+    for warning in told.warnings:
         screen.say(("Warning:", "bold yellow"), warning, indent=indent)
+    for advice in told.advice:
+        screen.say(("Advice:", "bold"), advice, indent=indent)
+    if told.fixes:
+        screen.say(("Fix:", "bold"), *told.fixes, indent=indent)
+
+
+def _verdict(evidence: Evidence, pool: PoolResult, after: str = "") -> list[str | tuple[str, str]]:
+    """With what it leaves unjudged, or has had to assume."""
+    said = "; ".join(qualifiers(evidence.profile, pool))
+    return [
+        _styled(pool.verdict),
+        "; ".join(filter(None, [after, said if after else said and f"({said})"])),
+    ]
 
 
 def _styled(verdict: str) -> tuple[str, str]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from harness.report.text import listed, without_folders
 from harness.spec.arrivals import Stage
+from harness.spec.distributions import Distribution
 from harness.spec.profile import Profile
-from harness.spec.steps import Distribution, Step
+from harness.spec.steps import Spawn, Step
 from harness.spec.units import (
     format_count,
     format_duration,
@@ -14,31 +15,32 @@ from harness.spec.units import (
     format_share,
     format_size,
 )
+from harness.workload.demand import stage_tasks
 
 _MOST_LISTED = 8
 
 
 def describe(profile: Profile, *, external: bool) -> list[str]:
     """Sentences. Against a URL only the arrivals are played, so only they are told."""
-    if profile.replay:
-        told = [f"Arrivals and task times are replayed from {without_folders(profile.replay)}."]
-    else:
-        told = [f"Tasks arrive {_then([_stage(stage) for stage in profile.arrivals], 'stage')}."]
-    return told if external else [*told, *_tasks(profile), *_surroundings(profile)]
+    told = [f"Arrivals and task times are replayed from {without_folders(profile.replay or '')}."]
+    if not profile.replay:
+        told = [
+            f"{f'“{kinds[0].name}” tasks' if kinds[0].arrivals else 'Tasks'} arrive "
+            f"{_then([_stage(stage) for stage in stages], 'stage')}."
+            for stages, kinds in profile.streams
+        ]
+    return (
+        told if external else [*told, *_tasks(profile), *_service(profile), *_surroundings(profile)]
+    )
 
 
 def mean_rate(profile: Profile) -> float:
     """Measured tasks per second, as planned. NaN if the pool or a replay sets the pace."""
     stages = [stage for stage in profile.arrivals if not stage.warmup]
     length_s = sum(stage.length_s for stage in stages)
-    if not length_s or any(stage.delay is not None for stage in stages):
+    if not length_s or any(stage.loops for stage in stages):
         return math.nan
-    return sum(map(_planned_tasks, stages)) / length_s
-
-
-def _planned_tasks(stage: Stage) -> float:
-    opening = stage.closing_rate if stage.rate is None else stage.rate
-    return stage.burst or (opening + stage.closing_rate) / 2 * stage.length_s
+    return sum(map(stage_tasks, stages)) / length_s
 
 
 def _then(parts: Sequence[str], noun: str) -> str:
@@ -54,6 +56,12 @@ def _stage(stage: Stage) -> str:
         pace = "one every" if stage.every else "each followed by a pause of"
         gap = format_duration(stage.every or stage.delay or 0)
         words = f"in batches of {stage.batch:,}, {pace} {gap},"
+        words += f" each within {format_duration(stage.deadline)}," if stage.deadline else ""
+    elif stage.users:
+        pause = f", pauses for {_time(stage.think)}" if stage.think else ""
+        words = f"from {format_count(stage.users, 'user')} (each waits for its reply{pause} and sends again)"
+    elif stage.periodic:
+        words = f"every {format_duration(stage.periodic)} (unless the last is unfinished)"
     else:
         ramp = "" if stage.to is None else f" ramping to {format_number(stage.to)}/s"
         pattern = "evenly" if stage.pattern == "even" else "randomly"
@@ -68,7 +76,13 @@ def _tasks(profile: Profile) -> Iterator[str]:
         yield f"Each task {_steps(profile.steps)}."
     for kind in profile.mix:
         fails = f" Of these, {format_share(kind.fail)} throw." if kind.fail else ""
-        yield f"{format_share(kind.share)} are “{kind.name}”: each {_steps(kind.steps)}.{fails}"
+        which = (
+            f"{format_share(kind.share)} are “{kind.name}”: each"
+            if kind.share
+            else f"Each “{kind.name}” task"
+        )
+        where = f" arrives at “{kind.pool}” and" if kind.pool else ""
+        yield f"{which}{where} {_steps(kind.steps)}.{fails}"
     if profile.payload:
         yield f"A task holds {format_size(profile.payload)} from its submission to its end."
     if profile.fail:
@@ -81,8 +95,7 @@ def _steps(steps: Sequence[Step]) -> str:
 
 def _step(step: Step) -> str:
     if step.spawn:
-        subtasks = format_count(step.spawn.count, "subtask")
-        words = f"submits {subtasks} to the same pool and waits (each {_steps(step.spawn.steps)})"
+        words = _spawn(step.spawn)
     elif step.wait:
         words = f"waits for {_time(step.wait)}"
     else:
@@ -90,6 +103,15 @@ def _step(step: Step) -> str:
     if step.uses and step.steps:
         return f"holds one unit of “{step.uses}” while it {words}"
     return f"{words}, holding one unit of “{step.uses}”" if step.uses else words
+
+
+def _spawn(spawn: Spawn) -> str:
+    calls = [
+        f"{format_count(call.count, 'subtask')} to {f'“{call.pool}”' if call.pool else 'the same pool'} "
+        f"({'each' if call.count > 1 else 'it'} {_steps(call.steps)})"
+        for call in spawn.calls
+    ]
+    return f"submits {listed(calls)} and {'waits' if spawn.join else 'goes on without waiting'}"
 
 
 def _time(time: Distribution) -> str:
@@ -101,9 +123,23 @@ def _time(time: Distribution) -> str:
     return f"a time with {listed(points)}" if points else format_duration(time.fixed or 0)
 
 
+def _service(profile: Profile) -> Iterator[str]:
+    for name, entry in (*profile.pool_entries.items(), *profile.resources.items()):
+        if entry.read_from:
+            yield f"The numbers of “{name}” were read from {without_folders(entry.read_from)}."
+    replicas = profile.replicas
+    if replicas.count > 1:
+        down = f", with {replicas.down} down" if replicas.down else ""
+        surge = f" and {replicas.surge} more during a deployment" if replicas.surge else ""
+        yield f"The traffic is shared among {replicas.count} replicas{down}{surge}."
+
+
 def _surroundings(profile: Profile) -> Iterator[str]:
     for name, resource in profile.resources.items():
-        words = f"“{name}” has {format_count(resource.size, 'unit')}"
+        words = f"“{name}” has {format_count(resource.size or 0, 'unit')}"
+        words += (
+            f", and all replicas together may have {resource.limit:,}" if resource.limit else ""
+        )
         if resource.timeout is not None:
             words += f"; a task that waits over {format_duration(resource.timeout)} for one fails"
         yield f"{words}."

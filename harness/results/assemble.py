@@ -43,7 +43,9 @@ def pool_result(
         curve_ms={rank: round(fmean(s.percentile_ms(rank) for s in samples), 3) for rank in drawn},
         figures=combine(run.metrics for run in runs) | _projections(judged),
         causes=tuple(judged.causes(profile)),
-        breakdown=Diagnosis(profile, measured).breakdown(tightest and tightest.clause) if measured else None,
+        breakdown=Diagnosis(profile, measured).breakdown(tightest.clause if tightest else None)
+        if measured
+        else None,
         long_run=judged.long_run,
         fixes=fixes,
         series=next((run.series for run in runs if run.series), None),
@@ -58,8 +60,12 @@ def _projections(judged: Judged) -> Metrics:
         figures["projected_full_at_s"] = run.metrics.get("full_at_s", math.nan)
     for finding in judged.judgement.findings:
         if finding.code == Code.STILL_GROWING:
-            figures["projected_full_at_s"] = finding.figures.get("full_at_s", figures.get("projected_full_at_s", math.nan))
-            figures["projected_out_of_memory_at_s"] = finding.figures.get("exhausted_at_s", math.nan)
+            figures["projected_full_at_s"] = finding.figures.get(
+                "full_at_s", figures.get("projected_full_at_s", math.nan)
+            )
+            figures["projected_out_of_memory_at_s"] = finding.figures.get(
+                "exhausted_at_s", math.nan
+            )
         elif finding.code == Code.OUT_OF_MEMORY and finding.long:
             figures["projected_out_of_memory_at_s"] = finding.figures["at_s"]
     return {column: value for column, value in figures.items() if not math.isnan(value)}

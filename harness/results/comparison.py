@@ -168,7 +168,9 @@ def _differences(old: Evidence, new: Evidence) -> Iterator[str]:
 def _facts(result: Evidence) -> dict[str, list[str]]:
     manifest = result.manifest
     hosts = {f"host {run['machine']}" for run in result.run_rows if run.get("machine")}
-    options = {option for row in result.pools for pool in row.cell.setup.specs for option in pool.options}
+    options = {
+        option for row in result.pools for pool in row.cell.setup.specs for option in pool.options
+    }
     return {
         "engine": [manifest.engine, *_listed(manifest.engine_facts)],
         "machine": [*_listed(manifest.machine), *sorted(hosts)],

@@ -12,11 +12,19 @@ import yaml
 
 from harness.analysis.run import Run
 from harness.errors import InputError
-from harness.results.names import setup_names
 from harness.results.files import PARTIAL_SUFFIX, write_file, write_table
 from harness.results.journal import append_run, recover_runs
 from harness.results.model import Evidence, Manifest
-from harness.results.reading import JOURNAL, MANIFEST, PART_TABLES, RUNS, SUMMARY, VERDICTS, read_manifest
+from harness.results.names import setup_names
+from harness.results.reading import (
+    JOURNAL,
+    MANIFEST,
+    PART_TABLES,
+    RUNS,
+    SUMMARY,
+    VERDICTS,
+    read_manifest,
+)
 from harness.results.rows import run_row
 
 PROFILE_COPY = "profile.yaml"
@@ -99,11 +107,15 @@ class ResultFolder:
             if rows := getattr(evidence, field):
                 write_table(self.path / name, rows)
         # Last, since it marks the result as whole.
-        write_file(self.path / VERDICTS, evidence.verdicts.model_dump_json(exclude_defaults=True) + "\n")
+        write_file(
+            self.path / VERDICTS, evidence.verdicts.model_dump_json(exclude_defaults=True) + "\n"
+        )
 
 
 @contextlib.contextmanager
-def claim_folder(path: Path, manifest: Manifest, reports: Sequence[str], *, resume: bool) -> Iterator[ResultFolder]:
+def claim_folder(
+    path: Path, manifest: Manifest, reports: Sequence[str], *, resume: bool
+) -> Iterator[ResultFolder]:
     lock = filelock.FileLock(path / _LOCK, timeout=0)
     with usable(path):
         path.mkdir(parents=True, exist_ok=True)

@@ -8,13 +8,22 @@ from datetime import UTC, datetime
 import numpy as np
 import psutil
 
+from harness.machine import machine_cpus
 from harness.results.model import Manifest
 from harness.spec.profile import Profile
 from harness.version import __version__
 from harness.workload.draws import STREAMS_VERSION
-from harness.machine import machine_cpus
 
-_NOT_WORKLOAD = {"description", "slo", "pool", "pools", "long_run", "pool_options", "grid", "replay"}
+_NOT_WORKLOAD = {
+    "description",
+    "slo",
+    "pool",
+    "pools",
+    "long_run",
+    "pool_options",
+    "grid",
+    "replay",
+}
 
 
 def new_manifest(

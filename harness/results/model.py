@@ -1,10 +1,11 @@
 """A finished result: all that reports are drawn from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from harness.analysis.breakdown import Breakdown
 from harness.analysis.causes import Cause
@@ -14,6 +15,8 @@ from harness.analysis.long_run import LongRun
 from harness.analysis.run import Cell, Metrics
 from harness.analysis.series import Series
 from harness.analysis.verdict import Judgement, Verdict, worst
+from harness.errors import InputError
+from harness.spec.profile import Profile
 from harness.spec.slo import Clause
 
 # Raise it, and add to `migration`, when a stored file changes shape.
@@ -39,7 +42,9 @@ class Manifest(Stored):
     command: str  # Repeats the result.
     created: str
     profile_name: str
-    profile: dict[str, Any]  # As written, with its bindings resolved. `Profile.model_validate` reads it.
+    profile: dict[
+        str, Any
+    ]  # As written, with its bindings resolved. `Profile.model_validate` reads it.
     duration_s: float
     slo: tuple[Clause, ...]
     engine: str
@@ -133,9 +138,24 @@ class Evidence:
     resource_rows: list[Row] = field(default_factory=list)
     folder: Path | None = None
 
-    @property
+    @classmethod
+    def of(cls, other: "Evidence") -> Self:
+        return cls(**{each.name: getattr(other, each.name) for each in fields(other)})
+
+    @cached_property
     def pools(self) -> tuple[PoolResult, ...]:
         return self.verdicts.pools
+
+    @cached_property
+    def profile(self) -> Profile:
+        """Without the rows of a replay, which are not stored."""
+        try:
+            return Profile.model_validate(self.manifest.profile)
+        except ValidationError as error:
+            raise InputError(
+                f"{(self.folder or Path()) / 'manifest.json'}: its profile is damaged "
+                f"({error.errors()[0]['msg']}). Restore the file, or run its command again."
+            ) from None
 
     @property
     def answer(self) -> Answer | None:

@@ -13,10 +13,16 @@ def setup_names(setups: Iterable[Setup]) -> dict[Setup, str]:
     distinct = list(dict.fromkeys(setups))
     labels = _pool_labels(pool for setup in distinct for pool in setup.specs)
     parts = {setup: _parts(setup, labels) for setup in distinct}
-    differing = {key for key in parts[distinct[0]] if len({each[key] for each in parts.values()}) > 1} if distinct else set()
+    differing = (
+        {key for key in parts[distinct[0]] if len({each[key] for each in parts.values()}) > 1}
+        if distinct
+        else set()
+    )
     names = {}
     for setup, own in parts.items():
-        shown = differing if differing and len(setup.pools) > 1 else {*differing, *dict(setup.pools)}
+        shown = (
+            differing if differing and len(setup.pools) > 1 else {*differing, *dict(setup.pools)}
+        )
         names[setup] = setup.target or ", ".join(text for key, text in own.items() if key in shown)
     return names
 

@@ -62,7 +62,11 @@ def kind_rows(result: PoolResult, runs: Sequence[Run]) -> list[Row]:
 def pool_rows(result: PoolResult, runs: Sequence[Run]) -> list[Row]:
     pools = dict(result.cell.setup.pools)
     return [
-        {**_of_part(result, name), **_pool_columns(pools[name], pools[name].label), **_figures(each)}
+        {
+            **_of_part(result, name),
+            **_pool_columns(pools[name], pools[name].label),
+            **_figures(each),
+        }
         for name, each in combine_each([run.pools for run in runs]).items()
     ]
 

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from harness.analysis.run import Run
 from harness.engines.base import Engine, Watch
 from harness.errors import InputError, RunError
+from harness.machine import machine_cpus
 from harness.runner.crowding import runs_that_fit
 from harness.runner.experiment import Experiment, Order
 from harness.runner.local import LocalDispatcher
 from harness.runner.refusals import refuse_unplayable
-from harness.machine import machine_cpus
 
 _ANSWER_WITHIN_S = 0.5
 _LEASE_S = 5.0  # Runs that nobody has asked after for this long have lost their client.

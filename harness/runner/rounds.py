@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from harness.analysis.run import Cell, Run
 from harness.errors import RunError
@@ -15,7 +15,6 @@ from harness.runner import remote
 from harness.runner.crowding import duration_s, runs_that_fit
 from harness.runner.experiment import Experiment, Order
 from harness.runner.roster import LOOK_EVERY_S, PATIENCE_S, Machine, Roster, Worker
-from harness.machine import machine_cpus
 
 _MOST_LOSSES = 3  # Of one order. More suggest that the order itself ends its workers.
 # Long beside the cost of a Dask task, and short enough to show progress.

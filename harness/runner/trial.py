@@ -127,6 +127,17 @@ class Trial:
             judged.update(zip(unsettled, self.assess(unsettled, repeats, detailed), strict=True))
         return [judged[cell] for cell in cells]
 
+    def in_detail(self, judged: Sequence[Judged]) -> list[Judged]:
+        """The same verdicts, with what plots and causes need. No real run is played again."""
+        screened = [
+            self._judge(each.cell, len(each.runs))
+            if self.experiment.engine.real
+            else self.screen([each.cell], len(each.runs), len(each.runs))[0]
+            for each in judged
+        ]
+        lasted = zip(judged, self.last(screened, detailed=2), strict=True)
+        return [replace(new, judgement=old.judgement) for old, new in lasted]
+
     def _judge(self, cell: Cell, repeats: int) -> Judged:
         runs = [self._runs[cell, repeat] for repeat in range(repeats)]
         return Judged(runs, judge(self.profile, runs))
@@ -149,7 +160,9 @@ class Trial:
         self.what_if.forget(roomy.values())
         cured = {cell for cell, each in zip(roomy, tried, strict=True) if each.judgement.is_hopeful}
         return [
-            replace(each, judgement=each.judgement.for_want_of_cpus()) if each.cell in cured else each
+            replace(each, judgement=each.judgement.for_want_of_cpus())
+            if each.cell in cured
+            else each
             for each in judged
         ]
 
@@ -176,7 +189,9 @@ class Trial:
         wanted = (Order(cell, number, detail) for cell in counts for number in range(counts[cell]))
         orders, simulated = _lacking(self._long_runs, wanted), self.what_if
         what = f"{format_count(len(orders), 'long run')} on sim"
-        with closing(self._play(self._long, simulated.dispatcher, what, orders, simulated.jobs)) as runs:
+        with closing(
+            self._play(self._long, simulated.dispatcher, what, orders, simulated.jobs)
+        ) as runs:
             for run in runs:
                 if run.error:
                     raise RunError(f"a long run failed: {run.error}")
@@ -193,7 +208,9 @@ class Trial:
         if not orders:
             return
         # Loads go in the order given, and the runs of one script go together.
-        loads = {load: at for at, load in enumerate(dict.fromkeys(each.cell.load for each in orders))}
+        loads = {
+            load: at for at, load in enumerate(dict.fromkeys(each.cell.load for each in orders))
+        }
         orders.sort(key=lambda each: (loads[each.cell.load], each.cell.setup.replicas, each.repeat))
         self.progress.begin(what, len(orders), dispatcher.estimate_s(experiment, orders, most))
         try:

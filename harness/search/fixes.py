@@ -54,7 +54,12 @@ def find_fixes(trial: Trial, judged: Judged, repeats: int, *, adds_repeats: bool
     chosen = _without_needless(working) or helping
     played = verdicts([each.cell(rung) for each, rung in chosen.items()])
     found = [
-        Fix(each.ladder.setting, each.ladder.values[rung], after.judgement.verdict, _now(broken, after))
+        Fix(
+            each.ladder.setting,
+            each.ladder.values[rung],
+            after.judgement.verdict,
+            _now(broken, after),
+        )
         for (each, rung), after in zip(chosen.items(), played, strict=True)
     ]
     if not working:
@@ -87,7 +92,9 @@ class _Try:
                 return None
             near, failed = values[rung], rung
             rung += 1
-            while rung < min(2 * failed - start + 2, len(values) - 1) and _is_near(near, values[rung + 1]):
+            while rung < min(2 * failed - start + 2, len(values) - 1) and _is_near(
+                near, values[rung + 1]
+            ):
                 rung += 1
         while rung - failed > 1:
             middle = (failed + rung) // 2
@@ -127,7 +134,9 @@ def _distance(judged: Judged) -> float:
 
 def _without_needless(working: dict[_Try, int]) -> dict[_Try, int]:
     """Where a pool's core or its max is enough, raising both is no news."""
-    enough = {each.ladder.setting.name for each in working if each.ladder.setting.knob in ("core", "max")}
+    enough = {
+        each.ladder.setting.name for each in working if each.ladder.setting.knob in ("core", "max")
+    }
     needless = {Setting("threads", name) for name in enough}
     return {each: rung for each, rung in working.items() if each.ladder.setting not in needless}
 

@@ -43,16 +43,24 @@ def ladders(profile: Profile, judged: Judged) -> Iterator[Ladder]:
         allowed = limit // (setup.replicas + profile.replicas.surge) if limit else MAX_THREAD_CAP
         if name in over or not over:
             values = _down(allowed + 1, 1)[:1] if name in over else _up(size, allowed)
-            yield Ladder(Setting("resource", name, name not in over), values, _with_size(setup, name))
+            yield Ladder(
+                Setting("resource", name, name not in over), values, _with_size(setup, name)
+            )
     if profile.uses_cpu and not over:
         halves = [half / 2 for half in (1, 2, 3) if half / 2 > setup.cores]
         cores = sorted({*halves, *_up(math.floor(max(setup.cores, 1)), MAX_CPUS)})
-        values = [int(each) if each % 1 == 0 else each for each in cores]
-        yield Ladder(Setting("cpus"), values, lambda value: replace(setup, cpus=value))
+        cores = [int(each) if each % 1 == 0 else each for each in cores]
+        yield Ladder(Setting("cpus"), cores, lambda value: replace(setup, cpus=value))
     if "replicas" in profile.model_fields_set or setup.replicas > 1:
         fewest = profile.replicas.down + 1
-        counts = _down(setup.replicas, fewest) if over else _up(setup.replicas, min(8 * setup.replicas, MAX_REPLICAS))
-        yield Ladder(Setting("replicas", "", not over), counts, lambda n: replace(setup, replicas=int(n)))
+        counts = (
+            _down(setup.replicas, fewest)
+            if over
+            else _up(setup.replicas, min(8 * setup.replicas, MAX_REPLICAS))
+        )
+        yield Ladder(
+            Setting("replicas", "", not over), counts, lambda n: replace(setup, replicas=int(n))
+        )
 
 
 def _pool_rungs(

@@ -15,7 +15,15 @@ from harness.workload.demand import run_demand
 from harness.workload.program import compile_program
 from harness.workload.script import write_script
 
-_CHEAPEST_FIRST: tuple[Knob, ...] = ("queue", "core", "max", "threads", "resource", "cpus", "replicas")
+_CHEAPEST_FIRST: tuple[Knob, ...] = (
+    "queue",
+    "core",
+    "max",
+    "threads",
+    "resource",
+    "cpus",
+    "replicas",
+)
 _THREADS: tuple[Knob, ...] = ("core", "max", "threads")
 
 

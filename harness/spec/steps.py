@@ -75,7 +75,7 @@ class Spawn(Section):
 
     @property
     def calls(self) -> list[Call]:
-        written = self.tasks or [Call.model_construct(steps=self.steps)]
+        written = self.tasks or [Call.model_construct(steps=self.steps or [])]
         return [
             each.model_copy(
                 update={"count": each.count * self.count, "pool": each.pool or self.pool}

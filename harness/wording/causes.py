@@ -62,7 +62,11 @@ def _slowness(setup: Setup, cause: Cause) -> str:
         hopeless = ", and no pool can meet that" if check.status == "missed" else ""
         own = f"the tasks' own work has a {check.clause.key} of {show_ms(breakdown.work_ms)}"
         return f"{miss(check)}{hopeless}: {own}."
-    why = f": {_why_queued(setup, cause, first)}" if first.where == Where.POOL and len(cause.trail) == 1 else ""
+    why = (
+        f": {_why_queued(setup, cause, first)}"
+        if first.where == Where.POOL and len(cause.trail) == 1
+        else ""
+    )
     if check.window:  # The breakdown is of whole runs, so its proportions do not apply.
         return f"{miss(check)}. The slow tasks wait {_waiting(setup, first)}{why}."
     spent = show_ms(cause.spent_share * check.value)
@@ -89,7 +93,11 @@ def _why_queued(setup: Setup, cause: Cause, spot: Spot) -> str:
     if low >= (pool.max or math.inf):
         return "its one thread was busy" if low == 1 else f"all {low:,.0f} threads were busy"
     if pool.queue == 0 or pool.growth == "threads-first":
-        return f"all {pool.max:,} threads were busy" if high >= (pool.max or math.inf) else "threads were slow to start or to wake"
+        return (
+            f"all {pool.max:,} threads were busy"
+            if high >= (pool.max or math.inf)
+            else "threads were slow to start or to wake"
+        )
     had = f"{low:,.0f}" if low == high else f"{low:,.0f} to {high:,.0f}"
     most = "an unbounded number of" if pool.max is None else f"its {pool.max:,}"
     never = ", which an unbounded queue never is" if pool.queue is None else ""
@@ -103,7 +111,12 @@ def _growth(setup: Setup, cause: Cause) -> Iterator[str]:
     name, breakdown = cause.root.name, cause.breakdown
     pool, figures = dict(setup.pools)[name], cause.parts[name]
     grew = figures["peak_threads"] > pool.threads_before_queueing
-    if not breakdown or not grew or figures["rejection_rate"] > 0.01 or breakdown.while_growing < 0.8:
+    if (
+        not breakdown
+        or not grew
+        or figures["rejection_rate"] > 0.01
+        or breakdown.while_growing < 0.8
+    ):
         return
     after = ""
     if not math.isnan(breakdown.grown_ms):
@@ -140,7 +153,11 @@ def _loss(profile: Profile, setup: Setup, cause: Cause) -> Iterator[str]:
     elif first.where == Where.WORK:
         yield "The tasks' own work takes too long, and no pool can change that."
     elif first.where != Where.SHUTDOWN:
-        why = f": {_why_queued(setup, cause, first)}" if first.where == Where.POOL and len(cause.trail) == 1 else ""
+        why = (
+            f": {_why_queued(setup, cause, first)}"
+            if first.where == Where.POOL and len(cause.trail) == 1
+            else ""
+        )
         yield f"Tasks wait {_waiting(setup, first)}{why}."
 
 

@@ -62,9 +62,13 @@ def miss(check: Check) -> str:
     if not check.window.long:
         return f"{text}{within(check.window)}, {limit}"
     if check.window.stretch == Stretch.CONTINUATION:
-        since = "" if math.isnan(check.since_s) else f" (first after {format_duration(check.since_s)})"
+        since = (
+            "" if math.isnan(check.since_s) else f" (first after {format_duration(check.since_s)})"
+        )
         return f"Simulation shows that it does not last: as the last load goes on, {text}, {limit}{since}"
     if check.window.stretch == Stretch.WHOLE:
-        return f"Simulation shows that a second playing, on warm threads, fares worse: {text}, {limit}"
+        return (
+            f"Simulation shows that a second playing, on warm threads, fares worse: {text}, {limit}"
+        )
     minute = window_text(Window(check.window.stretch, False, check.window.stage, check.window.kind))
     return f"Simulation shows that it does not last: in {minute}, {text}, {limit}"

@@ -63,7 +63,9 @@ def _when(finding: Finding) -> str:
 
 def _out_of_memory(finding: Finding, setup: Setup) -> Told:
     limit = finding.figures["limit_bytes"]
-    return Told(f"It ran out of memory{f' ({format_size(limit)})' if limit else ''} {_when(finding)}.")
+    return Told(
+        f"It ran out of memory{f' ({format_size(limit)})' if limit else ''} {_when(finding)}."
+    )
 
 
 def _cap(finding: Finding, setup: Setup) -> Told:
@@ -120,7 +122,13 @@ def _still_growing(finding: Finding, setup: Setup) -> Told:
 
 def _near_saturation(finding: Finding, setup: Setup) -> Told:
     name = next(iter(finding.subject), None)
-    part = "the CPU" if name is None else pool_phrase(setup, name) if name in dict(setup.pools) else f"`{name}`"
+    part = (
+        "the CPU"
+        if name is None
+        else pool_phrase(setup, name)
+        if name in dict(setup.pools)
+        else f"`{name}`"
+    )
     return Told(
         f"The last load keeps {part} {format_share(round(finding.figures['busy'], 2))} busy, and "
         "the simulator cannot play this executor to show that it lasts.",
@@ -167,7 +175,9 @@ def _undecided(finding: Finding, setup: Setup) -> Told:
     if check.window.stretch == Stretch.CONTINUATION:
         return Told(text, "It is too near the limit to last for sure: give it more room.")
     if "repeats" in figures:
-        advice = f"About {figures['repeats']:.0f} repeats should settle it, as would a longer profile."
+        advice = (
+            f"About {figures['repeats']:.0f} repeats should settle it, as would a longer profile."
+        )
         return Told(text, advice)
     return Told(text, "It is at the edge of the limit: give it more room.")
 

@@ -39,7 +39,11 @@ def change_text(fix: Fix) -> str:
     if setting.knob == "resource":
         return f"{format_count(value, 'unit')} of `{setting.name}`"
     nouns = {"threads": "thread", "cpus": "CPU", "replicas": "replica"}
-    text = format_count(value, nouns[setting.knob]) if setting.knob in nouns else f"{setting.knob} {value:,}"
+    text = (
+        format_count(value, nouns[setting.knob])
+        if setting.knob in nouns
+        else f"{setting.knob} {value:,}"
+    )
     return text + _of_pool(setting)
 
 
@@ -52,11 +56,15 @@ def _directions(settings: list[Setting]) -> list[str]:
     pools = {each.name for each in settings if each.knob in ("core", "max", "queue", "threads")}
     if len(pools) > 1:
         settings = [each for each in settings if each.larger and each.knob != "queue"]
-    both_ways = {each for each in settings if Setting(each.knob, each.name, not each.larger) in settings}
+    both_ways = {
+        each for each in settings if Setting(each.knob, each.name, not each.larger) in settings
+    }
     has_max = {each.name for each in settings if each.knob == "max"}
     return list(
         dict.fromkeys(
-            f"another {each.knob} size{_of_pool(each)}" if each in both_ways and each.knob == "queue" else _direction(each)
+            f"another {each.knob} size{_of_pool(each)}"
+            if each in both_ways and each.knob == "queue"
+            else _direction(each)
             for each in settings
             if not (each.knob == "threads" and each.name in has_max)
         )

@@ -16,7 +16,9 @@ def choose_confirmation(name: str) -> str:
     return f"--confirm {'none' if name == 'sim' else name}"
 
 
-def refusal_text(engine: str, setup: Setup, refusal: Refusal, choice: Choice = choose_engine) -> str:
+def refusal_text(
+    engine: str, setup: Setup, refusal: Refusal, choice: Choice = choose_engine
+) -> str:
     what = setup.specs[0].label if len(setup.pools) == 1 else setup.target or "this service"
     fixes = [refusal.fix] if refusal.fix else []
     if refusal.engine:

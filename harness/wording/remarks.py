@@ -41,7 +41,9 @@ def assumptions(profile: Profile, result: PoolResult) -> Iterator[str]:
         )
     if setup.replicas > 1 and setup.pools:
         serving = format_count(profile.serving(setup), "replica")
-        down = f", with {profile.replicas.down} of {setup.replicas} down" * bool(profile.replicas.down)
+        down = f", with {profile.replicas.down} of {setup.replicas} down" * bool(
+            profile.replicas.down
+        )
         yield (
             f"The traffic is shared among {serving}{down}. Rates are the whole service's; threads, "
             "queues and counts are one replica's."

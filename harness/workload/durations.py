@@ -10,7 +10,7 @@ from scipy.special import ndtr, ndtri
 
 from harness.spec.distributions import Distribution
 from harness.spec.limits import MAX_DISTRIBUTIONS, MAX_RUN_S
-from harness.workload.draws import TABLE_SIZE, Floats, Keys, duration_s, table_chances
+from harness.workload.draws import TABLE_SIZE, Floats, Keys, duration_s, key_for, table_chances
 
 FIXED, GIVEN = -1, -2  # In place of a table: always the same; and as a replay file gives it.
 _Z99 = NormalDist().inv_cdf(0.99)
@@ -27,6 +27,9 @@ class Timing(NamedTuple):
             return np.full(len(keys), self.seconds)
         drawn: Floats = duration_s(tables, self.table, keys, np.full(1, number))
         return drawn
+
+
+NO_TIME = Timing()
 
 
 class Tables:
@@ -49,6 +52,12 @@ def mean_s(time: Distribution | None) -> float:
         return 0.0
     exact = time.exponential if time.fixed is None else time.fixed
     return _mean_s(_Shape.of(time)) if exact is None else exact
+
+
+def sample_s(time: Distribution, count: int) -> Floats:
+    """Always the same draws, to show what a distribution is like."""
+    tables, keys = Tables(), key_for(np.zeros(1, np.uint64), np.arange(count))
+    return tables.timing(time).draw(tables.joined(), keys, 0)
 
 
 def exceeded_s(time: Distribution, chance: float) -> float:

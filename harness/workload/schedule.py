@@ -51,7 +51,6 @@ Stopping
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,8 +60,12 @@ from harness.workload.draws import Ints as Ints
 from harness.workload.program import Op as Op
 
 
-def _none(dtype: type) -> Any:
-    return field(default_factory=lambda: np.empty(0, dtype))
+def _no_floats() -> Floats:
+    return np.empty(0)
+
+
+def _no_ints() -> Ints:
+    return np.empty(0, np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,19 +96,19 @@ class Schedule:
     pin_cpus: bool = False  # There are CPU steps, so the run keeps to `cpus` cores.
     payload_bytes: int = 0
     memory_limit_bytes: int = 0  # 0: none.
-    resource_size: Ints = _none(np.int32)
+    resource_size: Ints = field(default_factory=_no_ints)
     attempts: int = 1
     timeout_s: float = math.inf
-    backoff_s: Floats = _none(np.float64)  # Per retry row.
-    solo_of: Ints = _none(np.int32)  # Per task, -1 for none; or empty.
-    batch_of: Ints = _none(np.int32)  # The same.
-    batch_first: Ints = _none(np.int32)
-    batch_size: Ints = _none(np.int32)
-    batch_next: Ints = _none(np.int32)
-    batch_instead: Ints = _none(np.int32)
-    batch_delay_s: Floats = _none(np.float64)
-    batch_refusal_s: Floats = _none(np.float64)
-    batch_closes_s: Floats = _none(np.float64)
+    backoff_s: Floats = field(default_factory=_no_floats)  # Per retry row.
+    solo_of: Ints = field(default_factory=_no_ints)  # Per task, -1 for none; or empty.
+    batch_of: Ints = field(default_factory=_no_ints)  # The same.
+    batch_first: Ints = field(default_factory=_no_ints)
+    batch_size: Ints = field(default_factory=_no_ints)
+    batch_next: Ints = field(default_factory=_no_ints)
+    batch_instead: Ints = field(default_factory=_no_ints)
+    batch_delay_s: Floats = field(default_factory=_no_floats)
+    batch_refusal_s: Floats = field(default_factory=_no_floats)
+    batch_closes_s: Floats = field(default_factory=_no_floats)
     outage_from_s: float = math.inf
     outage_to_s: float = math.inf
     shutdown_s: float = math.inf

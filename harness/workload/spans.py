@@ -10,7 +10,7 @@ import numpy as np
 from harness.spec.arrivals import Stage
 from harness.spec.profile import Profile, Trace
 from harness.workload.demand import firings, on_one_replica, stage_tasks, task_demand
-from harness.workload.durations import Timing
+from harness.workload.durations import NO_TIME, Timing
 from harness.workload.program import NONE, Program
 
 MOST_CONTINUED_TASKS = 2_000_000
@@ -40,7 +40,7 @@ class Span:
     part: float  # The share of its tasks that this replica gets.
     weight: float  # How many tasks of the whole service one of them stands for.
     elapsed_s: float  # The mean time of a task with nothing in its way.
-    think: Timing = Timing()
+    think: Timing = NO_TIME
     then: int = NONE  # The span in which its loops go on.
     trace: Trace | None = None  # Timed from the span's start, and played over and over.
 

@@ -47,7 +47,7 @@ def most_turns(
         work_s = np.diff(-(np.linspace(1, 0, _TRIAL_DRAWS + 1) ** size)) @ quickest_s
         work_s = max(work_s, quickest_s.mean() * size / threads)
         turn_s = think_s.mean() + max(work_s, SHORTEST_TURN_S)
-    expected = span.stage.length_s / turn_s
+    expected = float(span.stage.length_s / turn_s)
     return math.ceil(1.2 * expected + 6 * math.sqrt(expected) + 10)
 
 

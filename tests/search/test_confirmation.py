@@ -10,7 +10,7 @@ from harness.api.capacities import capacity
 from harness.api.sizing import size
 from harness.engines.sim.engine import SimEngine
 from harness.errors import RunError
-from harness.runner.search.sizing import MOST_CONFIRMATIONS
+from harness.search.sizing import MOST_CONFIRMATIONS
 from tests.support import level, run_command, write_profile
 
 # 9.5 threads are busy.

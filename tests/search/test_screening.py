@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.analysis.intervals import t_interval
-from harness.runner.search.screening import least_upper_end
+from harness.search.screening import least_upper_end
 
 FIGURES = st.lists(st.floats(0, 1000), min_size=1, max_size=6)
 

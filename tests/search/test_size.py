@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import harness
 from harness.api.sizing import size
 from harness.errors import InputError
-from harness.runner.search.loads import knees, ladder
+from harness.search.loads import knees, ladder
 from harness.spec.loading import load_profile
 from tests.support import TYPICAL, burst, level
 

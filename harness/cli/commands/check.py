@@ -15,6 +15,7 @@ Examples:
 @options.pool_choice
 @options.engine_option
 @options.load_option
+@options.fixes_option
 @options.run_options
 def check(profiles: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Does this pool meet the SLO, and if not, why?

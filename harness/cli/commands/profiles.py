@@ -16,6 +16,7 @@ def profiles(name: str | None, schema: bool, as_json: bool) -> None:
     """List the built-in workloads, or print one to start from."""
     import shutil
 
+    from harness.api.profiles import open_profile
     from harness.spec.builtin import builtin_profiles
     from harness.spec.loading import load_profile, locate_profile
     from harness.spec.schema import profile_schema
@@ -24,7 +25,7 @@ def profiles(name: str | None, schema: bool, as_json: bool) -> None:
     if schema:
         running.print_json(profile_schema())
     elif name and as_json:
-        running.print_json(load_profile(name).source.data)
+        running.print_json(open_profile(name).source.data)
     elif name:
         click.echo(read_text(locate_profile(name)), nl=False)
     else:

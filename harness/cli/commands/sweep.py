@@ -16,6 +16,7 @@ Examples:
 @options.pool_choice
 @options.engine_option
 @options.load_option
+@options.fixes_option
 @options.run_options
 def sweep(profile: str, as_json: bool, **given: Any) -> None:
     """Judge a grid of pools on the same traffic.

@@ -13,10 +13,11 @@ from harness.report.charts.model import Box, Chart, Line, Mark, Note, Panel, Rul
 from harness.report.plots import labels
 from harness.results.model import Evidence
 from harness.spec.arrivals import Stage
+from harness.spec.distributions import Distribution
 from harness.spec.profile import Profile
-from harness.spec.steps import Distribution, walk
+from harness.spec.steps import walk
 from harness.spec.units import format_duration, format_number
-from harness.workload.durations import draw
+from harness.workload.durations import sample_s
 
 NAMES = ("workload",)
 _MOST_STEPS = 8
@@ -102,7 +103,7 @@ def _steps_panel(steps: list[tuple[str, Distribution]]) -> Panel:
     marks: list[Mark] = []
     longest_ms = 0.0
     for row, (name, time) in enumerate(steps):
-        drawn_s = draw(time, np.random.default_rng(0), _DRAWS)
+        drawn_s = sample_s(time, _DRAWS)
         median_ms, tail_ms = (1000 * np.percentile(drawn_s, (50, 99))).tolist()
         marks += [
             Box(Look("sky", opacity=0.55), 0, tail_ms, row + 0.5, row + 0.88),

@@ -13,9 +13,9 @@ from harness.analysis.run import Cell
 from harness.errors import RunError
 from harness.results.assemble import Judged
 from harness.results.ranking import footprint, strain
-from harness.runner.search.loads import knees, ladder, playable, tidy
-from harness.runner.search.screening import queue_never_mattered, rules_out, speaks_against
 from harness.runner.trial import Trial
+from harness.search.loads import knees, ladder, playable, tidy
+from harness.search.screening import queue_never_mattered, rules_out, speaks_against
 from harness.spec.pool import POLICIES, PoolSpec
 
 LOWEST_LOAD = 0.1

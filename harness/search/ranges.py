@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from harness.analysis.run import Cell
+from harness.machine import machine_cpus
 from harness.results.assemble import Judged
 from harness.results.ranking import strain
-from harness.runner.search.loads import knees, ladder, playable, tidy
-from harness.runner.search.screening import only_lacks_tasks, speaks_against
 from harness.runner.trial import Trial
+from harness.search.loads import knees, ladder, playable, tidy
+from harness.search.screening import only_lacks_tasks, speaks_against
 from harness.spec.pool import PoolSpec
 from harness.spec.profile import Profile
-from harness.machine import machine_cpus
 from harness.workload.demand import expected_tasks, stage_tasks, task_demand
 
 _NEAR_IDLE = 0.01  # Of the load that saturates the pool.

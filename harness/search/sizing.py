@@ -8,16 +8,16 @@ from harness.analysis.run import Cell
 from harness.analysis.verdict import Verdict, worst
 from harness.results.assemble import Judged
 from harness.results.ranking import strain
-from harness.runner.search.bounds import Floor, thread_floor
-from harness.runner.search.screening import (
+from harness.runner.trial import MOST_ADDED_UP_TO, Trial
+from harness.search.bounds import Floor, thread_floor
+from harness.search.screening import (
     only_lacks_tasks,
     queue_never_mattered,
     speaks_against,
     tasks_in,
     tasks_needed,
 )
-from harness.runner.search.smallest import Search, apart_from_queue, is_refuted, smallest_first
-from harness.runner.trial import MOST_ADDED_UP_TO, Trial
+from harness.search.smallest import Search, apart_from_queue, is_refuted, smallest_first
 from harness.spec.pool import PoolSpec
 
 MOST_CONFIRMATIONS = 4

@@ -11,7 +11,7 @@ from harness.analysis.outlook import shared_limits
 from harness.analysis.samples import percentile_of
 from harness.analysis.tasks import attempt_table, stage_rows
 from harness.runner.experiment import Experiment
-from harness.runner.search.screening import most_in_one_repeat
+from harness.search.screening import most_in_one_repeat
 from harness.spec.profile import Profile
 from harness.spec.units import format_count, format_duration, format_number, format_share
 from harness.workload.schedule import Floats, Op, Schedule
