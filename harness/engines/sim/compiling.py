@@ -40,7 +40,8 @@ for _draw in (draws.key_for, draws.chance, draws.duration_s):
 @_jitable(forceinline=True, locals={"address": numba.types.voidptr})
 def uncounted(rows: Any) -> Any:
     """The same array with no count of references, which would take longer than the simulation."""
-    address = rows.ctypes
+    handle = rows.ctypes  # Without a name of its own, its reference to the array is never dropped.
+    address = handle
     return numba.carray(address, len(rows), rows.dtype)  # type: ignore[attr-defined]
 
 
