@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from harness.errors import InputError
 from harness.importers.fitting import saving, writing
 from harness.importers.fitting.draft import Draft
 from harness.importers.fitting.drafting import draft_profile
@@ -54,7 +55,7 @@ def _figure(comparison: dict[str, Any]) -> dict[str, Any]:
     """In the units of summary.csv."""
     name = comparison["name"]
     column, scale = ("loss_rate", 1) if name == "loss" else (f"latency_{name}_ms", 1000)
-    values = {key: comparison[key] * scale for key in ("observed", "played")}
+    values = {key: comparison[key] * scale for key in ("observed", "played", "lowest", "highest")}
     finite = {key: round(value, 6) if value < 1e18 else None for key, value in values.items()}
     return comparison | finite | {"name": column}
 
@@ -133,7 +134,11 @@ def _check(draft: Draft, observation: Observation) -> SelfCheck | None:
     from harness.api.self_check import play
 
     rehearsal = plan_rehearsal(draft, observation)
-    return play(rehearsal) if rehearsal else None
+    try:
+        return play(rehearsal) if rehearsal else None
+    except InputError as refusal:  # As of a pool that only the JVM can play.
+        draft.notes.append(f"The profile could not be checked on the simulator: {refusal}")
+        return None
 
 
 def _save(

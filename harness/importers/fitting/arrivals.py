@@ -46,6 +46,14 @@ def stages_of(
     return stages, notes
 
 
+def own_stages(starts_s: Floats, weight: float, end_s: float) -> list[Stage]:
+    """For a sample of one kind of request, on the clock of a log that ends at `end_s`."""
+    stages = scaled(fit_stages(starts_s, 0)[0], weight)
+    before, after = Stage(0, stages[0].start_s), Stage(stages[-1].end_s, end_s - stages[-1].end_s)
+    has_ended = after.length_s > max(1, 20 * end_s / starts_s.size)
+    return [before] * (before.length_s > 0.001) + stages + [after] * has_ended
+
+
 def _from(rates: Rates) -> str:
     if not 1e9 < rates.edges_s[0] < 1e10:
         return ""

@@ -112,14 +112,11 @@ def find_callers(uses: Work, candidates: Sequence[Budget]) -> tuple[Sequence[Bud
     fits = []
     for group in filter(None, groups):
         done, begun = sum(each.done for each in group), sum(each.work.count for each in group)
-        times = round(uses.count / done) if uses.count < done * 1.5 else round(uses.count / begun)
-        for count in {times, times + 1} & set(range(1, _MOST_CALLS + 1)):
-            # A failed request may have got part of the way, and some are in flight at each end.
-            error = max(count * done - uses.count, uses.count - count * begun, 0) / uses.count
-            if error <= 0.01 + min(0.04, 5 * count / uses.count):
-                fits.append(
-                    ((not set(group) <= set(roomy), round(error, 3), len(group)), group, count)
-                )
+        # Some are in flight at each end, and a failed request may have got part of the way.
+        count = int(uses.count / done + 0.25)
+        error = max(count * done - uses.count, uses.count - count * begun, 0) / uses.count
+        if 0 < count <= _MOST_CALLS and error <= 0.01 + min(0.04, 5 * count / uses.count):
+            fits.append(((not set(group) <= set(roomy), round(error, 3), len(group)), group, count))
     return min(fits, key=lambda fit: fit[0])[1:] if fits else ((), 0)
 
 

@@ -26,11 +26,15 @@ class Comparison:
     name: str
     observed: float
     played: float  # The median of the runs.
+    highest: float  # Of the runs.
+    lowest: float
     agrees: bool
 
     def __str__(self) -> str:
         show = format_share if self.name == "loss" else format_duration
-        return f"{self.name} {show(self.played)} against {show(self.observed)} observed"
+        is_wide = self.agrees and abs(self.played - self.observed) > _WITHIN * self.played > 0
+        played = f"{show(self.lowest)} to {show(self.highest)}" if is_wide else show(self.played)
+        return f"{self.name} {played} against {show(self.observed)} observed"
 
 
 @dataclass(frozen=True)
@@ -85,11 +89,15 @@ class Rehearsal:
             played_s = [np.inf if ms is None else ms / 1000 for ms in played_ms]
             reaches = max(played_s) * (1 + _WITHIN) + _WITHIN_S >= low_s
             stays = min(played_s) <= high_s * (1 + _WITHIN) + _WITHIN_S
-            found.append(Comparison(f"p{percent}", about_s, median(played_s), reaches and stays))
+            found.append(Comparison(f"p{percent}", about_s, *_spread(played_s), reaches and stays))
         losses = [run["loss_rate"] or 0.0 for run in runs]
         slack = max(_WITHIN_LOSS, _WITHIN * self.loss)
         agrees = min(losses) - slack <= self.loss <= max(losses) + slack
-        return SelfCheck([*found, Comparison("loss", self.loss, median(losses), agrees)])
+        return SelfCheck([*found, Comparison("loss", self.loss, *_spread(losses), agrees)])
+
+
+def _spread(values: Sequence[float]) -> tuple[float, float, float]:
+    return median(values), max(values), min(values)
 
 
 def plan_rehearsal(draft: Draft, observation: Observation) -> Rehearsal | None:

@@ -1,14 +1,15 @@
 """Drafts the workload behind a log: its stages, its times without queueing, and its ceiling."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from harness.importers.fitting.arrivals import scaled, stages_of
+from harness.importers.fitting.arrivals import own_stages, stages_of
 from harness.importers.fitting.congestion import Traffic
 from harness.importers.fitting.draft import Draft, Kind, Step
-from harness.importers.fitting.stages import Stage, fit_stages, with_slowdown
+from harness.importers.fitting.stages import Stage, with_slowdown
 from harness.importers.fitting.stated import StatedPool
 from harness.importers.logs.model import Ceiling, Log
 from harness.importers.samples import Floats, Mask, pooled, without
@@ -25,6 +26,7 @@ _ACCOUNTS_FOR = (0.92, 1.25)  # The work done at the ceiling, over the stated po
 class Workload:
     def __init__(self, log: Log, pool: StatedPool | None) -> None:
         self._log, self._pool = log, pool
+        self._has_own_arrivals = True
         self._usable = _without_quick_failures(log)
         self._traffic = Traffic(log, self._usable)
         self.draft = Draft(log.sorted_took_s, saturated=log.reading.ceiling is not None)
@@ -45,6 +47,7 @@ class Workload:
             draft.notes.append(
                 f"Quick failures count as arrivals, but not towards task times: {left_out:,}."
             )
+        self._has_own_arrivals = stages is None
         if stages is None:
             self._note_closed_loop()
             draft.stages, notes = stages_of(log, traffic.starts_s)
@@ -56,7 +59,9 @@ class Workload:
             draft.kinds[0].steps = self._behind(log.reading.ceiling, [draft.calm_s])[0]
         elif knee := traffic.queueing_from():
             self._take_out_queueing(knee, kept_by="--keep-queueing" * keep_queueing)
-        elif stages is None and not (traffic.mix_shifts() and self._give_names_own_arrivals()):
+        elif stages is None and traffic.mix_shifts():
+            self._give_names_own_arrivals()
+        elif stages is None:
             self._find_slowdowns()
         if (count := draft.calm_s.size) < _FEWEST_FOR_A_TAIL:
             draft.notes.append(
@@ -105,10 +110,9 @@ class Workload:
         names = [traffic.names[group] for group in np.flatnonzero(slowed)]
         titles = [names[0] if len(names) == 1 else "requests that queued", "requests that did not"]
         steps = self._behind(ceiling, [times for times, _ in parts])
-        draft.kinds = [
-            Kind(title, each, count / behind.size)
-            for title, each, (_, count) in zip(titles, steps, parts, strict=False)
-        ]
+        draft.kinds = [Kind(title, each) for title, each in zip(titles, steps, strict=False)]
+        if len(steps) > 1:
+            self._share_out([behind, ~behind])
 
     def _behind(self, ceiling: Ceiling, times_s: list[Floats]) -> list[list[Step]]:
         """The steps for each of these times. The first are those of the requests that queued."""
@@ -126,6 +130,8 @@ class Workload:
                 f"{found} The stated pool had {format_number(threads)} threads then, so the queue "
                 "is taken to be its own. A connection pool of that size would look the same."
             )
+            # The calm times are a sample. They must not let the pool do more than it did.
+            steps[0] = [{"wait": times_s[0] * max(1, threads / at_once)}]
             return steps
         # Whatever the rounding, the resource serves just as many a second as the server did.
         size = max(1, math.floor(at_once * 1.04))
@@ -160,28 +166,31 @@ class Workload:
         beyond = ceiling.in_flight - (math.inf if queue is None else queue)
         return float(np.clip(beyond, max(spec.core, 1), spec.max or math.inf).mean())
 
-    def _give_names_own_arrivals(self) -> bool:
-        """For a log whose costly requests come together, which one blend would spread out."""
-        traffic, kinds = self._traffic, []
+    def _give_names_own_arrivals(self) -> None:
+        traffic = self._traffic
         groups = np.minimum(traffic.groups, _MOST_KINDS)
-        end_s = self.draft.stages[-1].end_s
-        for group in np.unique(groups):
-            named = groups == group
-            stages = scaled(fit_stages(traffic.start_s[named], 0)[0], traffic.weight)
-            pauses = Stage(0, stages[0].start_s), Stage(stages[-1].end_s, end_s - stages[-1].end_s)
-            has_ended = pauses[1].length_s > max(1, 20 * (end_s / named.sum()))
-            stages = (
-                [pauses[0]] * (pauses[0].length_s > 0.001) + stages + [pauses[1]] * bool(has_ended)
+        self.draft.kinds = [
+            Kind(
+                traffic.names[group if group < _MOST_KINDS else -1],
+                [{"wait": np.sort(traffic.took_s[groups == group])}],
             )
-            name = traffic.names[group if group < _MOST_KINDS else -1]
-            kinds.append(Kind(name, [{"wait": np.sort(traffic.took_s[named])}], stages=stages))
-        if sum(len(kind.stages) for kind in kinds) > MAX_STAGES:
-            return False
-        self.draft.kinds = kinds
+            for group in np.unique(groups)
+        ]
+        self._share_out([groups == group for group in np.unique(groups)])
         self.draft.notes.append(
-            "Costly requests come at times of their own, so each name keeps its own arrivals."
+            "Costly requests come at times of their own, so each name is a kind of its own."
         )
-        return True
+
+    def _share_out(self, members: Sequence[Mask]) -> None:
+        """Gives each kind its own arrivals, since one blend would spread out a rush of one kind."""
+        traffic, draft = self._traffic, self.draft
+        streams = [
+            own_stages(traffic.start_s[each], traffic.weight, draft.stages[-1].end_s)
+            for each in members
+        ]
+        can_play = self._has_own_arrivals and sum(map(len, streams)) <= MAX_STAGES
+        for kind, stages, each in zip(draft.kinds, streams, members, strict=True):
+            kind.share, kind.stages = float(each.mean()), stages if can_play else []
 
     def _find_slowdowns(self) -> None:
         """Marks slow spells as `slower`, since spread over the run they would do far less harm."""

@@ -49,6 +49,10 @@ def gather(readings: Sequence[tuple[Path, Reading]], options: FitOptions) -> Log
         duration_s = _span_s(source, start_ms, took_ms, reading)
     took_s = np.divide(took_ms, 1000, out=took_ms)
     sorted_took_s = np.sort(took_s)
+    if options.duration_unit and sorted_took_s[took_s.size // 2] > 30:
+        reading.notes.append(
+            "Most requests take over 30 s. If they did not, check --duration-unit."
+        )
     if requests.has_whole_seconds:
         start_ms += np.random.default_rng(0).uniform(0, 1000, start_ms.size)
         reading.notes.append(

@@ -40,7 +40,7 @@ LINES = [
             r"\[(?P<stamp>[0-9]{2}/[^\]]+)\] [^ ]+ [^ ]+ (?:[-0-9]+/){4}\+?(?P<took>[0-9]+) "
             r"(?P<status>[-0-9]+) "
         ],
-        is_request=r"\] \S+ \S+ -?\d+/",
+        is_request=r"\d/-?\d+/-?\d+/\+?-?\d|HTTP/",
         failure=NO_REPLY,
     ),
     Format(

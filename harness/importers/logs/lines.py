@@ -115,7 +115,8 @@ def _access(lines: Sequence[str], options: FitOptions) -> Format:
     advice = " ".join(ADVICE[server] for server in servers)
     advice += " If it does have times, paste the server's pattern as --log-format." * has_more
     found = _chosen_time(lines, options) or _keyed_time(lines) or _placed_time(lines)
-    if not found and share_matching(after_bytes + " [0-9]+$", lines) > 0.5:
+    may_be_last = not found or options.duration_column == "-1"
+    if may_be_last and share_matching(after_bytes + " [0-9]+$", lines) > 0.5:
         found = r" (?P<took>[0-9]+)$", PERCENT_D
     if not (found and has_more and share_matching(found[0], lines)):
         return Format("access", "end", patterns=patterns, untimed=advice)

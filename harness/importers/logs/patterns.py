@@ -74,7 +74,7 @@ _DIALECTS = [
             r"\$\{?(request_)?uri\}?": _Variable("name"),
             r"\$\{?request\}?": _REQUEST,
             r"\$\{?(upstream_.*|http_x_forwarded_for)": _Variable(
-                shape=r"[^ ]*(?:(?:,| :) [^ ]*)*"
+                shape=r"[^ ,]*(?:(?:,| :) [^ ,]*)*"
             ),
         },
         "end",

@@ -13,7 +13,7 @@ import polars as pl
 from harness.errors import InputError, quote
 from harness.importers.logs import known
 from harness.importers.logs.format import HTTP_FAILURE, Format, read
-from harness.importers.logs.lines import nginx_unit
+from harness.importers.logs.lines import STAMP, nginx_unit
 from harness.importers.logs.model import Reading
 from harness.importers.options import FitOptions, Marks
 from harness.importers.times import UNIT_WORDS, unit_in_name
@@ -119,7 +119,8 @@ def recognise_json(path: Path, head: Sequence[str], options: FitOptions) -> Read
         return None
     found = [leaf for record in records[:2000] for leaf in _leaves(record)]
     keys = {".".join(keys): keys for keys, _ in found}
-    form = _json_format(path, keys, marks, options)
+    dated = (".".join(keys) for keys, value in found if re.fullmatch(STAMP, str(value)))
+    form = _json_format(path, keys, next(dated, None), marks, options)
     values = [str(value) for keys, value in found if ".".join(keys) == form.fields["took"]]
     form = replace(form, unit=form.unit or nginx_unit(keys[form.fields["took"]][-1], values))
     wanted = {name: keys[name] for name in form.fields.values()}
@@ -161,11 +162,16 @@ def _leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
 
 
 def _json_format(
-    path: Path, keys: Mapping[str, Keys], marks: Marks | None, options: FitOptions
+    path: Path,
+    keys: Mapping[str, Keys],
+    dated: str | None,
+    marks: Marks | None,
+    options: FitOptions,
 ) -> Format:
     objects = {".".join(each[:-1]) for each in keys.values()}
     plain = [name for name in keys if name not in objects]
-    usual, chosen = usual_fields(plain), _chosen_fields(options)
+    usual = ({"stamp": dated} if dated else {}) | usual_fields(plain)
+    chosen = _chosen_fields(options)
     for part, name in chosen.items():
         endings = (key for key in plain if f".{key}".lower().endswith(f".{name}".lower()))
         chosen[part] = min(endings, key=len, default=name)

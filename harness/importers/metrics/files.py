@@ -92,7 +92,7 @@ def _from_panels(metrics: Metrics, series: Sequence[Series], options: FitOptions
                 f"{metrics.name} holds neither a rate of requests nor their times. Export "
                 "sum(rate(http_server_requests_seconds_count[1m])), with req/s as its unit."
             )
-        kinds = "other units" if any(each.name == OTHER for each in series) else "gauges"
+        kinds = "other units or text" if any(each.name == OTHER for each in series) else "gauges"
         metrics.notes.append(f"Series left out for having {kinds}: {unused}.")
     titles = [_title(each) for each in rates]
     if options.names and rates:

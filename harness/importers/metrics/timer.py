@@ -16,6 +16,7 @@ Basis = Literal["fine buckets", "coarse buckets", "percentiles", "mean and maxim
 ASSUMED_SIGMA = 1.0  # The p99 is then 6.2 times the mean: a longer tail than most services have.
 _FINE = 1.35  # No bucket of Micrometer's percentile histogram is wider than this.
 _OPEN_BUCKET = 4  # With no maximum, the last bucket ends at this many times its start.
+_FIRST_BUCKET = 30  # The first bucket ends at this many times its start.
 _TAIL = 0.989  # From just below the p99.
 _MAXIMUM_LASTS_S = 60  # Micrometer's maximum covers at least this much of the past.
 
@@ -69,7 +70,7 @@ class Timer:
         seconds, shares = self._edges
         bucket = np.searchsorted(shares, SHARES)
         low_s, high_s = seconds[bucket - 1], seconds[bucket]
-        low_s = np.where(low_s > 0, low_s, high_s / _OPEN_BUCKET)
+        low_s = np.where(low_s > 0, low_s, high_s / _FIRST_BUCKET)
         knots = np.interp(shares, SHARES, scores())
         along = (scores() - knots[bucket - 1]) / np.maximum(np.diff(knots)[bucket - 1], 1e-9)
         is_open = bucket == seconds.size - 1
@@ -132,7 +133,8 @@ def merged(timers: Sequence[Timer]) -> Timer:
 
 _ASSUMPTIONS: dict[Basis, str] = {
     "coarse buckets": "Wide buckets hide the tail of {}. The slowest 1% is put at the far end of "
-    "its bucket, and the rest where it gives the true mean.",
+    "its bucket, and the rest where it gives the true mean. Past the last edge, times are "
+    "assumed.",
     "percentiles": "Only a few percentiles are known of {}. The times between and beyond them "
     "are assumed.",
     "mean and maximum": "Only the mean and a recent maximum are known of {}. A log-normal spread "

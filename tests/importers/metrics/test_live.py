@@ -95,7 +95,10 @@ def test_one_command_drafts_the_whole_shop(shop_jar, tmp_path):
         found = json.loads(get(f"{prometheus}/api/v1/query?{query}"))["data"]["result"]
         return found and float(found[0]["value"][1]) == count
 
-    with running_shop(shop_jar) as shop, running_prometheus(tmp_path, shop) as prometheus:
+    pattern = '%h %l %u %t "%r" %s %b %D'
+    logging = {"enabled": "true", "buffered": "false", "directory": tmp_path, "pattern": pattern}
+    settings = {f"server.tomcat.accesslog.{key}": value for key, value in logging.items()}
+    with running_shop(shop_jar, settings) as shop, running_prometheus(tmp_path, shop) as prometheus:
         get(f"{shop}/checkout")
         wait_until(lambda: has_seen(1), "the first request is scraped")
         (tmp_path / "before.txt").write_bytes(get(f"{shop}/actuator/prometheus"))
@@ -109,6 +112,11 @@ def test_one_command_drafts_the_whole_shop(shop_jar, tmp_path):
         saved = harness.fit(scrapes, spring=config, self_check=False)
 
     assert (saved.summary.tasks, live.summary.tasks) == (150, pytest.approx(150, rel=0.1))
+    # Tomcat's own log tells of the same requests.
+    logs = sorted(tmp_path.glob("access_log*"))
+    logged = harness.fit(logs, name="/checkout", log_format=pattern, self_check=False).summary
+    assert logged.tasks == 151
+    assert logged.median_ms == pytest.approx(saved.summary.median_ms, rel=0.2)
     assert live.profile["pools"] == {"web": "tomcat", "quotes": "10/50/200"}
     assert live.profile["resources"]["db"]["size"] == 10
     bound = [*saved.profile["pools"].values(), saved.profile["resources"]["db"]]

@@ -1,0 +1,236 @@
+"""Servers' and applications' logs: by sight, and by the pattern that wrote them."""
+
+import json
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import harness
+from harness.errors import InputError
+from harness.importers.logs import cells
+from harness.spec.loading import parse_profile
+from harness.tables import blocks
+from tests.importers.logs.traffic import EPOCH_MS, fit_text, poisson, service_times
+
+CLF = "[04/Mar/2025:10:00:0{s} +0000]"
+REQUEST = '"GET /quote?a=1 HTTP/1.1" {status}'
+ISO = "2025-03-04T10:00:0{s}.000Z"
+COMMON = f"192.0.2.7 - - {CLF} {REQUEST} 512"
+COMBINED = COMMON + ' "-" "demo \\"1.0\\" 7"'
+HAPROXY = "192.0.2.7:4000 [04/Mar/2025:10:00:0{s}.000] web shop/s1 0/0/1/-1/{ms} {status} 512 - - "
+HAPROXY += '---- 1/1/0/0/0 0/0 "GET /quote HTTP/1.1"'
+ISTIO = (
+    f'[{ISO}] {REQUEST} - via_upstream - "-" 0 512 {{ms}} 7 "-" "demo" "id" "shop" "192.0.2.9:80"'
+)
+
+
+def two_requests(line):
+    """Stamped 1 s apart. The first fails after 2 s, and the second succeeds after 250 ms."""
+    lines = (
+        line.format(s=s, status=status, ms=ms, us=1000 * ms, ns=10**6 * ms, t=f"{ms / 1000:.3f}")
+        for s, status, ms in ((4, 503, 2000), (5, 200, 250))
+    )
+    return "\n".join(lines) + "\n"
+
+
+def assert_read(fitted, marks):
+    found = fitted.summary
+    assert (found.tasks, found.failed, found.median_ms, found.p99_ms) == (2, 1, 250, 2000)
+    assert found.duration_s == {"start": 2, "end": 3}[marks]
+
+
+def as_line(record):
+    return (
+        json.dumps(record)
+        .replace("{", "{{")
+        .replace("}", "}}")
+        .replace('"<', "{")
+        .replace('>"', "}")
+        .replace("{{s}}", "{s}")
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "marks"),
+    [
+        (ISTIO, "start"),
+        ("Mar  4 10:00:09 edge haproxy[41]: " + HAPROXY, "start"),
+        (COMBINED + " {t}", "end"),
+        (COMBINED + ' urt="0.001" rt={t} uct="0.000"', "end"),
+        (f"{ISO} INFO a.Api : done, status={{status}}, elapsed: {{ms}} ms, items=3", "end"),
+        ("2025-03-04 10:00:0{s},000 INFO a.Api - status={status} took {t} seconds.", "end"),
+        (f"time={ISO} path=/quote status={{status}} duration_us={{us}}", "end"),
+        (as_line({"ts": ISO, "status": "<status>", "duration": "<t>", "resp_headers": {}}), "end"),
+        (as_line({"StartUTC": ISO, "DownstreamStatus": "<status>", "Duration": "<ns>"}), "start"),
+        (
+            as_line({"timestamp": ISO, "code": "<status>", "latency": "<ns>", "bytes_in": 5}),
+            "start",
+        ),
+        (as_line({"logged": ISO, "http": {"status": "<status>", "latencyMs": "<ms>"}}), "end"),
+    ],
+    ids=range(11),
+)
+def test_formats_that_are_known_by_sight(tmp_path, line, marks):
+    assert_read(fit_text(tmp_path, two_requests(line)), marks)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "marks"),
+    [
+        (
+            r'LogFormat "%h %l %u %t \"%r\" %>s %b \"%{Referer}i\" \"%{User-Agent}i\" %D %I" timed',
+            COMBINED + " {us} 77",
+            "start",
+        ),
+        (
+            '%h %T %{ms}T %{end:%F %T}t "%r" %>s',
+            f"::1 0 {{ms}} 2025-03-04 10:00:0{{s}} {REQUEST}",
+            "end",
+        ),
+        (
+            'server.tomcat.accesslog.pattern=%{begin}t %a "%r" %s (%{ms}T)',
+            f"{CLF} ::1 {REQUEST} ({{ms}})",
+            "start",
+        ),
+        (
+            'pattern="%{end:msec}t|%m|%U%q|%s|&quot;%{Host}i&quot;|%D"',
+            '174108240{s}000|GET|/quote?a=1|{status}|"shop"|{us}',
+            "end",
+        ),
+        (
+            "log_format main '$remote_addr [$time_local] \"$request\" '\n"
+            "    '$status $upstream_response_time $request_time $msec';",
+            f"::1 {CLF} {REQUEST} 9.000, 8.000 : 0.001 {{t}} 1741082400.000",
+            "end",
+        ),
+        (
+            "%START_TIME%;%REQ(:METHOD)%;%REQ(:PATH)%;%BYTES_SENT%;%DURATION%;%RESPONSE_CODE%\\n",
+            f"{ISO};GET;/quote;9000;{{ms}};{{status}}",
+            "start",
+        ),
+        (
+            'log-format "%ci:%cp [%tr] %ft %b/%s %TR/%Tw/%Tc/%Tr/%Ta %ST %B %CC %CS %tsc '
+            '%ac/%fc/%bc/%sc/%rc %sq/%bq %{+Q}r"',
+            "Mar  4 10:00:09 edge haproxy[41]: " + HAPROXY,
+            "start",
+        ),
+    ],
+    ids=["httpd", "httpd-end", "boot", "tomcat", "nginx", "envoy", "haproxy"],
+)
+def test_a_pattern_is_pasted_from_the_servers_configuration(tmp_path, pattern, line, marks):
+    text = two_requests(line)
+    assert_read(fit_text(tmp_path, text, log_format=pattern, names=["/quote"]), marks)
+
+
+@pytest.mark.parametrize(
+    ("line", "options", "message"),
+    [
+        (COMMON + " {ms}", {}, "%D is microseconds.*--duration-unit us or ms"),
+        (COMBINED + " 300 {us}", {}, "no time taken.*--log-format"),
+        (COMMON, {"log_format": "common"}, r"no time taken\. In Spring Boot[^.]*\.tomcat"),
+        (
+            COMMON,
+            {"log_format": '$remote_addr - - [$time_local] "$request" $status $bytes_sent'},
+            r"no time taken\. In nginx",
+        ),
+        (COMMON, {"log_format": "%t %D"}, "no line of the form"),
+        (COMMON, {"log_format": "%h %D"}, "no time stamp"),
+        (as_line({"time": ISO, "cost": 1}), {}, "--duration-column.*'cost'"),
+        (as_line({"time": ISO, "duration": 1}), {}, "--duration-unit"),
+    ],
+    ids=range(8),
+)
+def test_what_is_ambiguous_is_asked_for(tmp_path, line, options, message):
+    with pytest.raises(InputError, match=message):
+        fit_text(tmp_path, two_requests(line), **options)
+
+
+@pytest.mark.parametrize("marks", ["start", "end"])
+def test_the_order_of_the_lines_shows_what_their_stamps_mark(tmp_path, marks):
+    rng = np.random.default_rng(1)
+    start_s = poisson(rng, (20, 50))
+    end_s = start_s + 10 * service_times(rng, start_s.size).clip(max=0.9)
+    stamp_s = start_s if marks == "start" else end_s
+    lines = (
+        COMMON.replace(":0{s}", f":{int(stamp_s[at]):02}").format(status=200)
+        + f" {1e6 * (end_s - start_s)[at]:.0f}\n"
+        for at in np.argsort(end_s)
+    )
+    assert f"read as the {marks}s" in " ".join(fit_text(tmp_path, "".join(lines)).notes)
+
+
+def test_a_log_without_times_gives_arrivals_for_times_from_elsewhere(tmp_path):
+    fitted = fit_text(tmp_path, two_requests(COMMON), task_time="80ms")
+    assert (fitted.summary.tasks, fitted.summary.median_ms) == (2, None)
+    assert parse_profile(fitted.text).steps[0].wait.fixed == 0.08
+
+
+def test_several_logs_are_one_record(tmp_path):
+    paths = [tmp_path / "a.log", tmp_path / "b.log"]
+    for path, line in zip(paths, two_requests(ISTIO).splitlines(), strict=True):
+        path.write_text(line, encoding="utf-8")
+    assert_read(harness.fit(paths, self_check=False), "start")
+
+
+def test_actuators_exchanges_are_read_with_their_iso_durations(tmp_path):
+    lines = two_requests(
+        as_line(
+            {"timestamp": ISO, "response": {"status": "<status>"}, "timeTaken": "PT<>S"}
+        ).replace("<>", "{t}")
+    )
+    document = {"exchanges": list(map(json.loads, lines.splitlines()))}
+    assert_read(fit_text(tmp_path, json.dumps(document, indent=2)), "start")
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(st.integers(0, 59), st.integers(0, 9999), st.sampled_from(range(24)))))
+def test_splitting_lines_into_cells_reads_what_the_patterns_do(tmp_path_factory, rows):
+    agents = {0: '"a \\" b"', 1: '"é 注"', 2: '"a" "b"', 3: '"a" urt=9.000', 4: '"a"  ', 5: '"a b"'}
+    text = "".join(
+        f'::1 - - [04/Mar/2025:10:00:{s:02} +0000] "GET /{s % 2} HTTP/1.1" '
+        f'{200 + 303 * (ms < 999)} 5 "-" {agents.get(odd, agents[5])} rt={ms / 1000:.3f}\n'
+        for s, ms, odd in [(1, 1, 9)] * 200 + rows
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "BLOCK_BYTES", 1500)
+        quick = fit_text(tmp_path_factory.getbasetemp(), text, names=["/1"])
+        patch.setattr(cells.Layout, "split", lambda *_: None)
+        assert quick.text == fit_text(tmp_path_factory.getbasetemp(), text, names=["/1"]).text
+    assert quick.summary.tasks == 200 + sum(s % 2 for s, _, _ in rows)
+
+
+def test_sub_results_with_their_parents_label_count_once(tmp_path):
+    rows = [(0, 120), (0, 50), (50, 70), (1000, 30)]
+    text = "".join(f"{EPOCH_MS + at},{ms},Home,T 1-1,true\n" for at, ms in rows)
+    found = fit_text(tmp_path, "timeStamp,elapsed,label,threadName,success\n" + text).summary
+    assert (found.tasks, found.p99_ms) == (3, 70)
+
+
+def test_gatlings_binary_log_with_every_kind_of_record(tmp_path):
+    """Laid out as Gatling's LogFileDataWriter does."""
+
+    def ints(*values):
+        return struct.pack(f">{len(values)}i", *values)
+
+    def string(text, coder=0):
+        data = text.encode("utf-16-le" if coder else "latin-1")
+        return ints(len(data)) + (data + bytes([coder]) if data else b"")
+
+    no_end = (-EPOCH_MS + 2**31) % 2**32 - 2**31
+    run = b"\0" + string("3.14.3") + string("Demo") + struct.pack(">q", EPOCH_MS) + string("")
+    records = [
+        run + ints(1) + string("buyers") + ints(1, 3) + b"abc",
+        b"\2" + ints(0) + b"\1" + ints(0),
+        b"\1" + ints(1, 1) + string("pay") + ints(2) + string("注文", 1) + ints(0, 2000),
+        b"\0" + ints(3) + string("found 503"),
+        b"\4" + ints(4) + string("crashed") + ints(5),
+        b"\1" + ints(1, -1, -2, 1000, 1250) + b"\1" + ints(5) + string(""),
+        b"\1" + ints(0, -2, 1100, no_end) + b"\1" + ints(-5),
+        b"\3" + ints(1, -1, 0, 2000, 2250) + b"\0",
+    ]
+    assert_read(fit_text(tmp_path, b"".join(records), names=["注文"]), "start")
+    with pytest.raises(InputError, match="cut off"):
+        fit_text(tmp_path, b"".join(records)[:-20])
