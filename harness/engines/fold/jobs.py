@@ -17,10 +17,17 @@ from harness.workload.spans import Phase
 
 Flags = NDArray[np.bool_]
 Rows = NDArray[np.intp]
+Seconds = NDArray[np.float32]  # Lengths of time, which need fewer digits than moments do.
 
 
 def count_of(flags: Flags) -> int:
     return int(np.count_nonzero(flags))
+
+
+def lapse_s(from_s: Floats, to_s: Floats) -> Seconds:
+    """0 where either never came."""
+    seconds: Seconds = np.subtract(to_s, from_s, out=np.empty(len(from_s), np.float32))
+    return np.fmax(seconds, 0, out=seconds)
 
 
 def percentile_of(values: NDArray[np.floating], percentile: float) -> float:
@@ -78,7 +85,7 @@ class Jobs:
     @cached_property
     def in_submitter(self) -> Flags:
         """Caller-runs had it run by the thread that submitted it."""
-        return self.under("caller-runs") & self.records.rejected & self.started
+        return self.under("caller-runs", slice(None)) & self.records.rejected & self.started
 
     @cached_property
     def freed_s(self) -> Floats:
@@ -87,19 +94,20 @@ class Jobs:
         return np.fmin(records.inside.freed_s if records.inside else np.nan, records.stopped_s)
 
     @cached_property
-    def held_s(self) -> Floats:
+    def held_s(self) -> Seconds:
         """How long each job held a thread, up to the stop. 0 if it never started."""
-        return np.fmax(self.freed_s - self.records.started_s, 0.0)
+        return lapse_s(self.records.started_s, self.freed_s)
 
     @cached_property
-    def queued_s(self) -> Floats:
+    def queued_s(self) -> Seconds:
         """How long each job was in a queue, up to the stop."""
         records = self.records
-        return np.fmax(np.fmin(records.started_s, self.freed_s) - records.submitted_s, 0.0)
+        return lapse_s(records.submitted_s, np.fmin(records.started_s, self.freed_s))
 
-    def under(self, policy: Policy) -> Flags:
-        """The jobs whose pool has this policy. A service behind a URL aborts."""
+    def under(self, policy: Policy, rows: Rows | slice) -> Flags:
+        """Whether the pools of these jobs have this policy. A service behind a URL aborts."""
+        pool_of = self.schedule.pool_of[rows]
         if not self.setup.pools:
-            return np.full(self.schedule.jobs, policy == "abort")
+            return np.full(len(pool_of), policy == "abort")
         flags: Flags = np.array([pool.policy == policy for pool in self.setup.specs])
-        return flags[self.schedule.pool_of]
+        return flags[pool_of]

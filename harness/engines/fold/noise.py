@@ -3,10 +3,10 @@
 import numpy as np
 
 from harness.engines.codes import Outcome, Stop
-from harness.engines.fold.jobs import Jobs, count_of, percentile_of
+from harness.engines.fold.jobs import Flags, Jobs, Seconds, count_of, lapse_s, percentile_of
 from harness.engines.fold.operations import Operations
 from harness.engines.records import Inside
-from harness.engines.tasks import Noise, Tasks
+from harness.engines.tasks import Noise
 from harness.workload.draws import Floats
 
 _QUIET_MACHINE = 0.1  # Other processes may use this share of the CPU without slowing a run.
@@ -17,15 +17,15 @@ def submit_lag_p99_s(jobs: Jobs) -> float:
     return percentile_of(jobs.records.lag_s[tasks][(jobs.measured & jobs.submitted)[tasks]], 99)
 
 
-def measure_noise(jobs: Jobs, operations: Operations | None, completed: Tasks) -> Noise:
-    """`completed` are the measured tasks that did."""
+def measure_noise(jobs: Jobs, operations: Operations | None, answered: Flags) -> Noise:
+    """`answered` are the jobs that completed their tasks."""
     records, inside, lag_s = jobs.records, jobs.records.inside, submit_lag_p99_s(jobs)
     # A client does not see the start.
     ran = jobs.started | (records.outcome == np.uint8(Outcome.COMPLETED))
     count = max(count_of(ran), 1)
-    overrun_s = _overrun_s(operations, inside) if operations and inside else np.zeros(1)
+    overrun_s = _overrun_s(operations, inside) if operations and inside else np.zeros(1, np.float32)
     work_s = float(jobs.schedule.service_s.sum(where=ran)) / count
-    extra_s = float(overrun_s.sum()) / count
+    extra_s = float(overrun_s.sum(dtype=np.float64)) / count
     stretch = extra_s / (work_s + extra_s) if extra_s else 0.0
     delay_s = (records.lag_s + overrun_s)[jobs.submitted]
 
@@ -38,7 +38,7 @@ def measure_noise(jobs: Jobs, operations: Operations | None, completed: Tasks) -
     if inside:
         # Tasks that all run a little long add up in a queue, for as long as it does not empty.
         longest_s = percentile_of(jobs.queued_s[jobs.started & jobs.measured], 99)
-        longest_s = max(longest_s, percentile_of(completed.wait_ms, 99) / 1000)
+        longest_s = max(longest_s, _p99_until(jobs, answered, records.started_s))
         queued_s = min(stretch * _longest_backlog_s(inside), longest_s)
         # Slower threads do less in all.
         threads = max(1, inside.peak_threads.max())
@@ -47,7 +47,7 @@ def measure_noise(jobs: Jobs, operations: Operations | None, completed: Tasks) -
     stretched = extra_s > max(0.0005, 0.03 * work_s)
     # A pool that grows only under pressure can gain from slow tasks: it gets its threads sooner.
     flattering = lag_s > max(0.025, 0.25 * work_s) or (stretched and grew)
-    lagged = lag_s > max(0.005, 0.05 * percentile_of(completed.latency_ms, 99) / 1000)
+    lagged = lag_s > max(0.005, 0.05 * _p99_until(jobs, answered, records.ended_s))
     return Noise(
         latency_ms=(direct_s + queued_s) * 1000,
         tasks=float(displaced + unserved),
@@ -56,7 +56,12 @@ def measure_noise(jobs: Jobs, operations: Operations | None, completed: Tasks) -
     )
 
 
-def _overrun_s(operations: Operations, inside: Inside) -> Floats:
+def _p99_until(jobs: Jobs, answered: Flags, until_s: Floats) -> float:
+    """Of the measured tasks that completed, from when their last attempts were due."""
+    return percentile_of(lapse_s(jobs.records.due_s, until_s)[answered & jobs.measured], 99)
+
+
+def _overrun_s(operations: Operations, inside: Inside) -> Seconds:
     """Per job: how much too long its waits took, and the CPU that others took from it."""
     _, overrun_s = operations.wait_excess_s
     if inside.foreign_cpu_share <= _QUIET_MACHINE:

@@ -8,9 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.engines.codes import Outcome
-from harness.engines.fold.jobs import Flags, Jobs, Rows
+from harness.engines.fold.jobs import Flags, Jobs, Rows, Seconds
 from harness.workload.draws import Floats, Ints
 from harness.workload.program import Op
+
+
+_OPS_AT_ONCE = 65_536
 
 
 class Begun(NamedTuple):
@@ -35,10 +38,11 @@ class Operations:
     jobs: Jobs
     op_ended_s: NDArray[np.float32]
 
-    def begun(self, code: Op) -> Begun:
+    def begun(self, code: Op, first: int = 0, count: int | None = None) -> Begun:
+        """Among `count` operations from the `first`, or among all."""
         jobs, schedule, records = self.jobs, self.jobs.schedule, self.jobs.records
-        op = np.flatnonzero(schedule.op_code == np.uint8(code))
-        job = schedule.first_op.searchsorted(op, "right") - 1
+        op = np.flatnonzero(schedule.op_code[first:][:count] == np.uint8(code)) + first
+        job = schedule.first_op.searchsorted(op.astype(np.int32), "right") - 1
         after_s = np.where(op == schedule.first_op[job], 0, self.op_ended_s[op - 1])
         is_failed = records.outcome[job] == np.uint8(Outcome.FAILED)
         cut_short = np.isnan(self.op_ended_s[op])
@@ -71,20 +75,27 @@ class Operations:
         return self.begun(Op.JOIN)
 
     @cached_property
-    def for_core_s(self) -> Floats:
+    def for_core_s(self) -> Seconds:
         """Per job: how much longer its CPU steps took than they burnt."""
         burns = self.burns
         return self.per_job(burns.job, np.maximum(burns.took_s - burns.asked_s, 0))
 
     @cached_property
-    def wait_excess_s(self) -> tuple[Floats, Floats]:
+    def wait_excess_s(self) -> tuple[Seconds, Seconds]:
         """Per job: what an outage added to its waits, and how much longer still they took."""
-        waits, schedule = self.begun(Op.WAIT), self.jobs.schedule
-        usual_end_s = waits.began_s + waits.asked_s
-        struck = (schedule.outage_from_s <= usual_end_s) & (usual_end_s < schedule.outage_to_s)
-        excess_s = np.maximum(waits.ended_s - usual_end_s, 0)
-        outage_s = np.where(struck, np.minimum(schedule.outage_to_s - usual_end_s, excess_s), 0)
-        return self.per_job(waits.job, outage_s), self.per_job(waits.job, excess_s - outage_s)
+        schedule = self.jobs.schedule
+        outages_s, overruns_s = np.zeros((2, schedule.jobs), np.float32)
+        for first in range(0, len(schedule.op_code), _OPS_AT_ONCE):  # Waits are the most common.
+            waits = self.begun(Op.WAIT, first, _OPS_AT_ONCE)
+            usual_s = waits.began_s + waits.asked_s
+            struck = (schedule.outage_from_s <= usual_s) & (usual_s < schedule.outage_to_s)
+            excess_s = np.maximum(waits.ended_s - usual_s, 0).astype(np.float32)
+            outage_s = np.minimum(np.where(struck, schedule.outage_to_s - usual_s, 0), excess_s)
+            np.add.at(outages_s, waits.job[struck], outage_s[struck])
+            np.add.at(overruns_s, waits.job, (excess_s - outage_s).astype(np.float32))
+        return outages_s, overruns_s
 
-    def per_job(self, job: Rows, seconds: Floats) -> Floats:
-        return np.bincount(job, seconds, self.jobs.schedule.jobs).astype(np.float64, copy=False)
+    def per_job(self, job: Rows, seconds: Floats) -> Seconds:
+        totals_s = np.zeros(self.jobs.schedule.jobs, np.float32)
+        np.add.at(totals_s, job, seconds.astype(np.float32))
+        return totals_s

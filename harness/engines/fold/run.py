@@ -12,7 +12,7 @@ from harness.engines.fold.jobs import Jobs, count_of
 from harness.engines.fold.noise import measure_noise, submit_lag_p99_s
 from harness.engines.fold.operations import Operations
 from harness.engines.fold.settling import Settled, settle
-from harness.engines.fold.spending import spent_ms
+from harness.engines.fold.spending import Spending
 from harness.engines.records import Records
 from harness.engines.tasks import Millis, Tasks, Totals
 from harness.errors import RunError
@@ -29,26 +29,25 @@ def fold(
     _refuse_spent_loops(schedule, records)
     jobs, inside = Jobs(setup, script, schedule, records), records.inside
     operations = Operations(jobs, inside.op_ended_s) if inside else None
-    settled = settle(jobs)
-    spent = spent_ms(operations, settled) if operations and watch.detail else None
-    tasks = _tasks(jobs, settled, spent)
-    completed = tasks.where((tasks.outcome == Outcome.COMPLETED) & jobs.measured[settled.first])
+    spending = Spending(operations) if operations and watch.detail else None
+    answered = np.zeros(schedule.jobs, np.bool_)
+    for settled in settle(jobs):
+        answered[settled.last] = settled.outcome == Outcome.COMPLETED
+        watch.on_tasks(_tasks(jobs, settled, spending.spent_ms(settled) if spending else None))
     seen = Totals(
         stop=records.stop,
         stopped_s=records.stopped_s,
         timeline=totals.blind_timeline(jobs),
         pools=(),
         resources=(),
-        attempts=totals.attempt_totals(jobs, settled),
+        attempts=totals.attempt_totals(jobs, answered),
         callers=None,
         peak_memory_bytes=math.nan,
         cpu_s=math.nan,
         lag_p99_ms=submit_lag_p99_s(jobs) * 1000,
-        noise=measure_noise(jobs, operations, completed),
+        noise=measure_noise(jobs, operations, answered),
         extras=records.extras,
     )
-    if len(tasks):
-        watch.on_tasks(tasks)
     if not (inside and operations):
         return seen
     burns, acquires, joins = operations.burns, operations.acquires, operations.joins

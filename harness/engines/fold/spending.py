@@ -4,39 +4,45 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from harness.engines.fold.jobs import Flags
+from harness.engines.fold.jobs import Flags, Seconds, lapse_s
 from harness.engines.fold.operations import Operations
 from harness.engines.fold.settling import Settled
 from harness.engines.tasks import Millis, Part, part_count, resource_part
-from harness.workload.draws import Floats
 from harness.workload.program import Op
 
 
-def spent_ms(operations: Operations, settled: Settled) -> Millis:
-    """See `Tasks.spent_ms`. For a task that timed out, the parts are those of the whole job."""
-    jobs, records = operations.jobs, operations.jobs.records
-    parent_of, critical = jobs.schedule.labels.parent_of, _holds_parent_up(operations)
-    inward = [rows[critical[rows]] for rows in reversed(jobs.generations)]
-    spent = np.zeros((len(settled.last), part_count(jobs.setup)), np.float32)
-    for part, own_s in _own_times(operations):
-        path_s = own_s.copy()
-        for rows in inward:
-            np.add.at(path_s, parent_of[rows], path_s[rows])
-        spent[:, part] += path_s[settled.last] * 1000
-    due_s = records.due_s[settled.first]
-    retried_s = np.minimum(records.due_s[settled.last], records.stopped_s)
-    spent[:, Part.RETRY] = np.maximum(retried_s - due_s, 0) * 1000
-    whole_ms = (np.fmin(records.ended_s[settled.last], records.stopped_s) - due_s) * 1000
-    spent[:, Part.WORK] = np.maximum(whole_ms - spent.sum(axis=1), 0)
-    return spent
+class Spending:
+    def __init__(self, operations: Operations) -> None:
+        self._jobs = jobs = operations.jobs
+        parent_of, critical = jobs.schedule.labels.parent_of, _holds_parent_up(operations)
+        inward = [rows[critical[rows]] for rows in reversed(jobs.generations)]
+        self._paths_s: list[tuple[int, Seconds]] = []  # Per job, for each part that took any time.
+        for part, own_s in _own_times(operations):
+            if own_s.any():
+                path_s = own_s.copy() if inward else own_s
+                for rows in inward:
+                    np.add.at(path_s, parent_of[rows], path_s[rows])
+                self._paths_s.append((part, path_s))
+
+    def spent_ms(self, settled: Settled) -> Millis:
+        """See `Tasks.spent_ms`. For a task that timed out, the parts are those of the whole job."""
+        records, last = self._jobs.records, settled.last
+        spent = np.zeros((len(last), part_count(self._jobs.setup)), np.float32)
+        for part, path_s in self._paths_s:
+            spent[:, part] += path_s[last] * 1000
+        due_s = records.due_s[settled.first]
+        spent[:, Part.RETRY] = (records.due_s[last] - due_s) * 1000
+        whole_ms = (np.fmin(records.ended_s[last], records.stopped_s) - due_s) * 1000
+        spent[:, Part.WORK] = np.maximum(whole_ms - spent.sum(axis=1), 0)
+        return spent
 
 
-def _own_times(operations: Operations) -> Iterator[tuple[int, Floats]]:
+def _own_times(operations: Operations) -> Iterator[tuple[int, Seconds]]:
     """For each part but the work, which is the rest: each job's own time in it."""
     jobs, records, acquires = operations.jobs, operations.jobs.records, operations.acquires
     yield Part.OUTAGE, operations.wait_excess_s[0]
     yield Part.CPU, operations.for_core_s
-    yield Part.CALLER, np.fmax(np.fmin(records.submitted_s, jobs.freed_s) - records.due_s, 0)
+    yield Part.CALLER, lapse_s(records.due_s, np.fmin(records.submitted_s, jobs.freed_s))
     for pool in range(len(jobs.setup.pools)):
         yield len(Part) + pool, jobs.queued_s * (jobs.schedule.pool_of == pool)
     for resource in range(len(jobs.setup.resources)):

@@ -5,13 +5,16 @@ import math
 import numpy as np
 
 from harness.engines.codes import Outcome
-from harness.engines.fold.jobs import Flags, Jobs, count_of
+from harness.engines.fold.jobs import Flags, Jobs, Seconds, count_of
 from harness.engines.fold.operations import Operations
-from harness.engines.fold.settling import Settled
 from harness.engines.records import Inside
 from harness.engines.tasks import AttemptTotals, CallerTotals, PoolTotals, ResourceTotals, Timeline
 from harness.workload.draws import Floats
 from harness.workload.program import Op
+
+
+def _total(seconds: Seconds) -> float:
+    return float(seconds.sum(dtype=np.float64))
 
 
 def pool_totals(jobs: Jobs, inside: Inside, pool: int) -> PoolTotals:
@@ -24,9 +27,9 @@ def pool_totals(jobs: Jobs, inside: Inside, pool: int) -> PoolTotals:
         rejected=count_of(mine & jobs.records.rejected),
         rejected_while_idle=_rejected_while_idle(jobs, in_pool, pool),
         started=len(queued_s),
-        waited_s=float(queued_s.sum()),
+        waited_s=_total(queued_s),
         longest_wait_s=float(queued_s.max(initial=0)),
-        busy_s=float(jobs.held_s.sum(where=on_own_thread)),
+        busy_s=_total(jobs.held_s[on_own_thread]),
         peak_threads=float(inside.peak_threads[pool]),
         peak_queue=float(inside.peak_queue[pool]),
     )
@@ -71,24 +74,24 @@ def resource_totals(operations: Operations) -> tuple[ResourceTotals, ...]:
     return tuple(totals)
 
 
-def attempt_totals(jobs: Jobs, settled: Settled) -> AttemptTotals:
+def attempt_totals(jobs: Jobs, answered: Flags) -> AttemptTotals:
+    """`answered` are the jobs that completed their tasks."""
     records, mine = jobs.records, _measured_attempts(jobs)
-    answered = settled.last[(settled.outcome == Outcome.COMPLETED) & mine[settled.last]]
     return AttemptTotals(
         submitted=count_of(mine & jobs.submitted),
         rejected=count_of(mine & records.rejected),
         completed=count_of(mine & (records.outcome == np.uint8(Outcome.COMPLETED))),
-        held_s=float(jobs.held_s.sum(where=mine)) if records.inside else math.nan,
-        useful_s=float(jobs.held_s[answered].sum()) if records.inside else math.nan,
+        held_s=_total(jobs.held_s[mine]) if records.inside else math.nan,
+        useful_s=_total(jobs.held_s[mine & answered]) if records.inside else math.nan,
     )
 
 
 def caller_totals(jobs: Jobs) -> CallerTotals:
     rows = _measured_attempts(jobs) & jobs.in_submitter
     held_s, start_s = jobs.held_s[rows], jobs.records.started_s[rows]
-    freed = np.sort(start_s + held_s).searchsorted(np.sort(start_s) + 1e-9, side="right")
+    freed = np.sort(jobs.freed_s[rows]).searchsorted(np.sort(start_s) + 1e-9, side="right")
     at_once = (np.arange(1, len(freed) + 1) - freed).max(initial=min(len(freed), 1))
-    return CallerTotals(int(at_once), float(held_s.max(initial=0)), float(held_s.sum()))
+    return CallerTotals(int(at_once), float(held_s.max(initial=0)), _total(held_s))
 
 
 def _measured_attempts(jobs: Jobs) -> Flags:

@@ -38,7 +38,7 @@ def _check_totals(run: Played) -> None:
     for pool in run.pools:
         assert 0 <= pool.rejected_while_idle <= pool.rejected <= pool.submitted
         assert pool.started <= pool.submitted
-        assert 0 <= pool.longest_wait_s <= pool.waited_s + 1e-9
+        assert 0 <= pool.longest_wait_s <= pool.waited_s + 1e-6
         assert 0 <= pool.busy_s <= pool.peak_threads * run.stopped_s + SLACK_S
     for resource, (_, size) in zip(run.resources, setup.resources, strict=True):
         assert resource.timeouts <= resource.requests

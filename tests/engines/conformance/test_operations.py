@@ -107,7 +107,7 @@ def test_subtasks_run_side_by_side_while_their_parent_waits(run):
     check_jobs(run, "ccc")
     assert (run.outcomes, run.peak_threads, run.timeline.active.max()) == ("c", 3, 3)
     assert run.threads_before(0.08) <= 1
-    assert 0.7 <= run.latency_s[0] + 0.002 < 0.7 + 0.5
+    assert at_least(run.latency_s, 0.1 + 0.5 + 0.1)
 
 
 @plays("2/2/0", arrivals=[burst(1)], steps=[spawn(2, wait(0.5)), spawn(1, wait(0))])

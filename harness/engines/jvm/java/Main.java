@@ -92,6 +92,7 @@ public final class Main {
         try {
             OwnTask task = OwnTask.load(message.text("task"));
             if (message.has("first_op")) {
+                Clock.sharpen(); // A task may be shorter than the rounding.
                 task.warmUp(message.ints("first_op").length - 1);
                 return task;
             }
