@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from typing import Unpack
 
+from harness.analysis.judged import Judged
 from harness.api.capacity_answer import capacity_answer
-from harness.api.choosing import Loads, Pools, configure, make_cells, named_pools, pools_under_test
+from harness.api.choosing import Loads, Pools, make_cells, read_choices
 from harness.api.options import RunOptions, read_settings
+from harness.api.profiles import open_profile
 from harness.api.result import Result
 from harness.api.searching import choose_engines, search_trial, second_trial
 from harness.api.session import open_session
 from harness.errors import InputError
-from harness.results.assemble import Judged
 from harness.results.ranking import MOST_FEATURED
 from harness.runner.trial import Trial
 from harness.search.ranges import Stretch, Survey, breaking_points, loads_to_confirm
-from harness.spec.loading import ProfileLike, load_profile
+from harness.spec.loading import ProfileLike
 
 MOST_CONFIRMED_LOADS = 6
 
@@ -35,15 +36,16 @@ def capacity(
     `confirm`: "python" (the default), "jvm" or "none". `load` names loads to play in any case.
     `result.answer.data["holds"]` holds the ranges, in tasks/s.
     """
-    settings, loaded = read_settings(options), load_profile(profile)
-    named = named_pools(pool, spring, spring_profile, settings)
-    pools = configure(pools_under_test(loaded, named), loaded, options)
+    settings, loaded = read_settings(options), open_profile(profile, spring_profile)
+    choices = read_choices(loaded, settings, pool, spring, spring_profile)
+    setups = choices.setups(choices.under_test())
+    pools = [each.specs[0] for each in setups]
     if len(pools) > 1:
         raise InputError(
             f"capacity takes one pool, and {len(pools)} were given. Run it once for each, or "
             "compare them with `sweep --load 1,2,4`."
         )
-    asked = make_cells(loaded, pools, load)
+    asked = make_cells(loaded, setups, load)
     engines = choose_engines(settings, confirm, loaded, pools)
     own = {"pool": pool, "spring": spring, "spring_profile": spring_profile}
     with open_session(

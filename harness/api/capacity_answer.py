@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from statistics import fmean
 
+from harness.analysis.judged import Judged
 from harness.analysis.verdict import Verdict
 from harness.api.searching import SIMULATED, hazards_of, reason
-from harness.results.assemble import Judged
 from harness.results.model import Answer, Table
 from harness.search.ranges import Stretch, breaking_points, unit_rate
 from harness.search.screening import (
@@ -67,7 +67,7 @@ def capacity_answer(
         tables=(_table(scale, stretches, real),),
         holding_loads=tuple((low.cell.load, high.cell.load) for low, high in map(_ends, holding)),
         data={
-            "pool": stretches[0].points[0].cell.pool.label,
+            "pool": stretches[0].points[0].cell.setup.specs[0].label,
             "holds": [[round(scale.amount(end), 6) for end in _ends(each)] for each in holding],
             "holds_unit": scale.unit,
             "holding_loads": [[end.cell.load for end in _ends(each)] for each in holding],
@@ -117,7 +117,7 @@ def _headline(
     verdict: Verdict,
     real: Sequence[Judged],
 ) -> str:
-    name = stretches[0].points[0].cell.pool.full_name
+    name = stretches[0].points[0].cell.setup.specs[0].full_name
     if not holding:
         return f"{name} {'holds' if verdict == 'refuted' else 'could be backed'} at no load."
     spans = ", and at ".join(f"{scale.span(stretch)} {scale.unit}" for stretch in holding)

@@ -3,18 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from harness.analysis.explain import explain
-from harness.api.choosing import refuse_unplayable
+from harness.analysis.findings import Code
+from harness.analysis.judged import Judged
+from harness.analysis.run import Cell
 from harness.api.options import RunOptions, Settings, make_engine
 from harness.api.session import Session
 from harness.engines.base import Engine
-from harness.errors import InputError
-from harness.results.assemble import Judged
+from harness.errors import InputError, quote
+from harness.results.assemble import pool_result
+from harness.runner.experiment import Experiment
 from harness.runner.progress import Progress
+from harness.runner.refusals import refuse_unplayable
 from harness.runner.trial import Trial
 from harness.spec.pool import PoolSpec
 from harness.spec.profile import Profile
-from harness.spec.units import quote
+from harness.wording.account import account_of
+from harness.wording.findings import tell
+from harness.wording.refusals import choose_confirmation
 
 _CONFIRMERS = ("python", "jvm", "none")
 SIMULATED = "These figures are simulated, and not confirmed on a real engine"
@@ -46,18 +51,14 @@ def choose_engines(
     if settings.repeats == 1:
         raise InputError("--repeats is 1, and one repeat never backs a pool. Use 2 or more.")
     sim = make_engine(options | RunOptions(jvm_options=()), "sim")
-    refuse_unplayable(sim, pools, profile)
+    cells = [Cell(profile.setup(pool)) for pool in pools]
+    refuse_unplayable(Experiment(profile, sim, settings.seed), cells, choose_confirmation)
     if name == "none":
         return Engines(sim, None)
     real = make_engine(options, name)
-    try:
-        refuse_unplayable(real, pools, profile, scheduler := options.get("scheduler"))
-        if scheduler is None:
-            real.prepare()
-    except InputError as error:
-        # An engine's advice names --engine, and here that choice is --confirm.
-        fix = str(error).replace("--engine sim", "--confirm none").replace("--engine", "--confirm")
-        raise InputError(fix) from None
+    if options.get("scheduler") is None:
+        refuse_unplayable(Experiment(profile, real, settings.seed), cells, choose_confirmation)
+        real.prepare()
     return Engines(sim, real)
 
 
@@ -89,10 +90,10 @@ def second_trial(session: Session, sim: Engine) -> Trial:
 
 
 def reason(profile: Profile, judged: Judged, sentences: int = 1) -> str:
-    return " ".join(explain(profile, judged.runs, judged.judgement)[:sentences])
+    return " ".join(account_of(profile, pool_result(profile, judged)).reasons[:sentences])
 
 
 def hazards_of(judged: Judged) -> Iterator[str]:
     for finding in judged.judgement.findings:
-        if finding.effect == "informs" and finding.code != "warm-up":
-            yield f"At load {judged.cell.load:g}: {finding.text} {finding.advice}"
+        if finding.effect == "informs" and finding.code != Code.WARM_UP:
+            yield f"At load {judged.cell.load:g}: {tell(finding, judged.cell.setup).text}"

@@ -6,10 +6,10 @@ from statistics import fmean
 from typing import Any
 
 from harness.analysis.checks import Check
+from harness.analysis.judged import Judged
 from harness.analysis.verdict import Verdict
 from harness.api.searching import SIMULATED, hazards_of, reason
 from harness.api.snippets import snippets_for
-from harness.results.assemble import Judged
 from harness.results.model import Answer, Table
 from harness.search.screening import FALLING_BEHIND, only_lacks_tasks, tasks_needed
 from harness.search.sizing import Candidate, Dossier, Sizing

@@ -3,20 +3,22 @@
 from collections.abc import Mapping, Sequence
 from typing import Unpack
 
-from harness.api.choosing import Loads, configure, make_cells
+from harness.analysis.judged import Judged
+from harness.analysis.run import Cell
+from harness.api.choosing import Loads, make_cells, read_choices
 from harness.api.options import RunOptions, read_model, read_option, read_settings
+from harness.api.profiles import open_profile
 from harness.api.result import Result
 from harness.api.searching import choose_engines, search_trial, second_trial
 from harness.api.session import open_session
 from harness.api.size_answer import size_answer
 from harness.api.sweeping import Axis
-from harness.results.assemble import Judged
 from harness.results.ranking import MOST_FEATURED
 from harness.search.loads import tidy
 from harness.search.sizing import Dossier, Sizing, choose_repeats, dossier, find_size
 from harness.search.smallest import Search, smallest_first
 from harness.spec.grid import Grid
-from harness.spec.loading import ProfileLike, load_profile
+from harness.spec.loading import ProfileLike
 from harness.spec.pool import PoolSpec
 from harness.spec.profile import Profile
 from harness.spec.units import parse_percentage
@@ -45,10 +47,11 @@ def size(
     "python" (the default), "jvm" or "none". The grid's axes narrow or widen the search.
     `result.answer.data` holds the pool, or None if there is none.
     """
-    settings, loaded = read_settings(options), load_profile(profile)
+    settings, loaded = read_settings(options), open_profile(profile)
     axes = {"core": core, "max": max, "queue": queue, "policy": policy}
     pools, notes = _search_space(axes)
-    pools = sorted(configure(pools, loaded, options), key=smallest_first)
+    choices = read_choices(loaded, settings, None, None, None)
+    pools = sorted((choices.configured(choices.varied, each) for each in pools), key=smallest_first)
     loads = _required_loads(loaded, pools[0], load, headroom)
     engines = choose_engines(settings, confirm, loaded, pools)
     with open_session(
@@ -68,8 +71,10 @@ def size(
         real = session.trial(engines.real) if engines.real else None
         sizing = find_size(search, pools, reported, real)
         # The profile's own pool is shown beside the answer, as it was written.
-        own = configure([loaded.pool], loaded, {})[0] if loaded.pool else None
-        playable = own and not engines.sim.refusal(own, loaded)
+        own = loaded.setup().pool if loaded.pool else None
+        playable = own and not engines.sim.refusal(
+            loaded.setup(), trial.experiment.script(Cell(loaded.setup()), 0)
+        )
         present = dossier(search, reported, own) if own and playable else None
         return session.conclude(*_cells(sizing, present), size_answer(loaded, sizing, present))
 
@@ -86,7 +91,7 @@ def _required_loads(
     extra = read_option(
         "headroom", parse_percentage, DEFAULT_HEADROOM if headroom is None else headroom
     )
-    loads = sorted(cell.load for cell in make_cells(profile, [pool], load))
+    loads = sorted(cell.load for cell in make_cells(profile, [profile.setup(pool)], load))
     if extra:
         loads.append(tidy(loads[-1] * (1 + extra), 12))
         refuse_oversize(profile, loads[-1])
@@ -102,7 +107,7 @@ def _cells(sizing: Sizing, present: Dossier | None) -> tuple[list[Judged], list[
     every += [cell for each in candidates for cell in each.lighter]
     cells = {(each.runs[0].engine, each.cell): each for each in reversed(every)}
     pools = list(dict.fromkeys(each.pool for each in dossiers))
-    keys = sorted(cells, key=lambda key: (pools.index(key[1].pool), key[0], key[1].load))
+    keys = sorted(cells, key=lambda key: (pools.index(key[1].setup.specs[0]), key[0], key[1].load))
     tops = [(each.cells[-1].runs[0].engine, each.cells[-1].cell) for each in dossiers]
     featured = [keys.index(top) for top in dict.fromkeys(tops)][:MOST_FEATURED]
     return [cells[key] for key in keys], featured

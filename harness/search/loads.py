@@ -28,11 +28,11 @@ def ladder(low: float, high: float) -> list[float]:
 def knees(profile: Profile, pool: PoolSpec) -> list[float]:
     """Loads at which a stage just outruns the core threads. A pool that grows is slowest there."""
     threads = pool.threads_before_queueing
-    if threads is None or threads == pool.max:
+    if not pool.grows_when_full:
         return []
     longest_first = sorted(profile.arrivals, key=lambda stage: -stage.length_s)
     busy_threads = [
-        stage.closing_rate * task_demand(profile, stage.slower).thread_s
+        stage.closing_rate * task_demand(profile, None, stage.slower).held_s[profile.pool_names[0]]
         for stage in longest_first[:_MOST_KNEES]
     ]
     return [tidy(threads / busy * near) for busy in busy_threads if busy for near in _AROUND_KNEE]

@@ -9,9 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
+from harness.analysis.judged import Judged
 from harness.analysis.run import Cell
-from harness.machine import machine_cpus
-from harness.results.assemble import Judged
 from harness.results.ranking import strain
 from harness.runner.trial import Trial
 from harness.search.loads import knees, ladder, playable, tidy
@@ -44,7 +43,7 @@ def unit_rate(profile: Profile) -> float:
         return expected_tasks(profile) / profile.duration_s if profile.duration_s else 0.0
     stages = [stage for stage in profile.arrivals if not stage.warmup]
     length_s = sum(stage.length_s for stage in stages)
-    if not length_s or any(stage.delay is not None for stage in stages):
+    if not length_s or any(stage.loops for stage in stages):
         return 0.0
     return sum(map(stage_tasks, stages)) / length_s
 
@@ -57,8 +56,8 @@ def saturating_load(profile: Profile, pool: PoolSpec, thread_cap: int) -> float:
         at_once = max((stage.burst or stage.batch or 1 for stage in profile.arrivals), default=1)
         return (threads + (pool.queue or 0)) / at_once
     demand = task_demand(profile)
-    shares = [demand.thread_s / threads, demand.cpu_s / (profile.cpus or machine_cpus())]
-    shares += [held_s / profile.resources[name].size for name, held_s in demand.resource_s.items()]
+    shares = [demand.held_s[profile.pool_names[0]] / threads, demand.cpu_s / (profile.cpus or 1)]
+    shares += [demand.held_s[name] / (each.size or 1) for name, each in profile.resources.items()]
     return 1 / (max(shares) * rate) if max(shares) else 1.0
 
 
@@ -109,13 +108,13 @@ class Survey:
             too_big = bool(self._points) and expected_tasks(profile, load) > most_tasks
             if traffic not in self._traffic_played and not too_big:
                 self._traffic_played.add(traffic)
-                cells.append(Cell(self.pool, load))
+                cells.append(Cell(profile.setup(self.pool), load))
         short = [
             cell
             for cell in cells
             if self.adds_repeats and expected_tasks(profile, cell.load) < _LONG_RUN_TASKS
         ]
-        judged = self.trial.assess(cells, self.repeats, detail=False)
+        judged = self.trial.assess(cells, self.repeats)
         judged += self.trial.settle(short, self.repeats)
         self._points.update((each.cell.load, each) for each in judged)
 
@@ -134,7 +133,7 @@ class Survey:
         vetted: set[float] = set()
         while edges := [each for each in self._edges() if each.cell.load not in vetted]:
             cells = [edge.cell for edge in edges]
-            for opinion in self.second.assess(cells, self.repeats, detail=False):
+            for opinion in self.second.assess(cells, self.repeats):
                 vetted.add(opinion.cell.load)
                 if speaks_against(opinion.judgement):
                     self.vetoed.add(opinion.cell.load)
@@ -143,7 +142,7 @@ class Survey:
         """Plays again, in detail, the few loads that the result explains."""
         for point in breaking_points(self._stretches()):
             [self._points[point.cell.load]] = self.trial.assess(
-                [point.cell], len(point.runs), detail=True
+                [point.cell], len(point.runs), detailed=99
             )
 
     def _edges(self) -> list[Judged]:

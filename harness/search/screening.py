@@ -7,14 +7,14 @@ import math
 from collections.abc import Sequence
 from statistics import fmean
 
+from harness.analysis.findings import LACK_OF_DATA, Code
 from harness.analysis.intervals import t_interval, tasks_to_bound
+from harness.analysis.judged import Judged
 from harness.analysis.run import Run
 from harness.analysis.verdict import FEWEST_TASKS, Judgement
-from harness.results.assemble import Judged
 from harness.spec.slo import Clause, Slo
 
-FALLING_BEHIND = {"overloaded", "still-growing"}  # Codes of findings.
-_NEED_MORE_TASKS = {"chance", "few-tasks", "no-data"}
+FALLING_BEHIND = {Code.STILL_GROWING}
 _ROUNDING = 1 - 1e-9
 _FAR_FROM_FULL = 0.9  # The analysis takes a queue that was nearly full as one that filled.
 
@@ -44,6 +44,7 @@ def rules_out(runs: Sequence[Run], slo: Slo, repeats: int) -> bool:
     return any(
         _out_of_reach(clause, [run.metrics[clause.column] for run in runs], repeats)
         for clause in slo.clauses
+        if clause.kind != "rate"
     )
 
 
@@ -58,20 +59,20 @@ def _out_of_reach(clause: Clause, known: Sequence[float], repeats: int) -> bool:
 
 def queue_never_mattered(runs: Sequence[Run]) -> bool:
     """Whether any longer queue would have played these runs in just the same way."""
-    pool = runs[0].cell.pool
+    pool = runs[0].cell.setup.specs[0]
     if not pool.queue or any(run.error for run in runs):  # A hand-off works in another way.
         return False
     # In a pool that cannot grow, a full queue shows only as rejections. A warm-up's go uncounted.
     return all(
         run.metrics["peak_queue"] < pool.queue * _FAR_FROM_FULL
-        or (pool.core == pool.max and not run.warmup and run.metrics["rejection_rate"] == 0)
+        or (pool.core == pool.max and not run.has_warmup and run.metrics["rejection_rate"] == 0)
         for run in runs
     )
 
 
 def only_lacks_tasks(judgement: Judgement) -> bool:
     """Whether it is inconclusive for want of data, and for no fault of the pool's."""
-    return judgement.verdict == "inconclusive" and judgement.blocks <= _NEED_MORE_TASKS
+    return judgement.verdict == "inconclusive" and judgement.blocks <= LACK_OF_DATA
 
 
 def speaks_against(judgement: Judgement) -> bool:
@@ -90,6 +91,6 @@ def tasks_needed(slo: Slo) -> int:
     rare = [
         1 - clause.percentile / 100 if clause.percentile else clause.limit
         for clause in slo.clauses
-        if clause.kind != "peak"
+        if clause.kind in ("share", "percentile")
     ]
     return max([FEWEST_TASKS, *(tasks_to_bound(share) for share in rare if share)])

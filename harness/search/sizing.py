@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from harness.analysis.judged import Judged
 from harness.analysis.run import Cell
 from harness.analysis.verdict import Verdict, worst
-from harness.results.assemble import Judged
 from harness.results.ranking import strain
 from harness.runner.trial import MOST_ADDED_UP_TO, Trial
 from harness.search.bounds import Floor, thread_floor
@@ -33,7 +33,7 @@ class Dossier:
 
     @property
     def pool(self) -> PoolSpec:
-        return self.cells[0].cell.pool
+        return self.cells[0].cell.setup.specs[0]
 
     @property
     def verdict(self) -> Verdict:
@@ -83,14 +83,18 @@ def choose_repeats(
 ) -> int:
     """Doubles the repeats, up to a cap, where that is what it takes to back even a roomy pool."""
     needed = tasks_needed(trial.experiment.profile.slo)
-    while repeats < MOST_ADDED_UP_TO and _tasks(trial, Cell(pools[-1], loads[0]), repeats) < needed:
+    while (
+        repeats < MOST_ADDED_UP_TO
+        and _tasks(trial, Cell(trial.profile.setup(pools[-1]), loads[0]), repeats) < needed
+    ):
         repeats *= 2
     # Under contention the largest pool is not the best, so a spread of sizes gets its chance.
     longest_queues = list({pool.max: pool for pool in pools}.values())
     spread = [longest_queues[2**power - 1] for power in range(len(longest_queues).bit_length())]
     for sample in (pools[-1:], spread):
         settled = [
-            Dossier(trial.settle([Cell(pool, at) for at in loads], repeats)) for pool in sample
+            Dossier(trial.settle([Cell(trial.profile.setup(pool), at) for at in loads], repeats))
+            for pool in sample
         ]
         if backed := [each.cells for each in settled if each.verdict == "backed"]:
             return min(max(len(cell.runs) for cell in cells) for cells in backed)
@@ -102,9 +106,9 @@ def find_size(
 ) -> Sizing:
     """`reported` is on the search's own seed, and plays the runs that the result keeps."""
     pools, trial = sorted(pools, key=smallest_first), search.trial
-    tasks = _tasks(trial, Cell(pools[-1], search.required[0]), search.repeats)
+    tasks = _tasks(trial, Cell(trial.profile.setup(pools[-1]), search.required[0]), search.repeats)
     too_few = tasks if tasks < tasks_needed(trial.experiment.profile.slo) else None
-    floor = thread_floor(trial.experiment, search.required[-1], search.repeats)
+    floor = thread_floor(trial.experiment, Cell(trial.profile.setup(pools[0]), search.required[-1]))
     sizing = Sizing(pools, search.required, search.repeats, floor, too_few)
     hopeful = [pool for pool in pools if (pool.max or math.inf) > floor.threads]
     winner = search.first(hopeful) if too_few is None else None
@@ -130,19 +134,21 @@ def find_size(
 
 
 def dossier(search: Search, trial: Trial, pool: PoolSpec) -> Dossier:
-    cells = [Cell(pool, load) for load in search.required]
-    return Dossier(trial.assess(cells, search.repeats, detail=True))
+    cells = [Cell(search.trial.profile.setup(pool), load) for load in search.required]
+    return Dossier(trial.assess(cells, search.repeats, detailed=99))
 
 
 def _tasks(trial: Trial, cell: Cell, repeats: int) -> int:
-    [judged] = trial.assess([cell], repeats, detail=False)
+    [judged] = trial.screen([cell], repeats)
     return tasks_in(judged)
 
 
 def _candidate(search: Search, reported: Trial, pool: PoolSpec) -> Candidate:
     required = dossier(search, reported, pool)
     loads = search.lighter_loads(pool) if required.verdict == "backed" else []
-    lighter = reported.assess([Cell(pool, load) for load in loads], search.repeats, detail=False)
+    lighter = reported.assess(
+        [Cell(search.trial.profile.setup(pool), load) for load in loads], search.repeats
+    )
     return Candidate(required, lighter, Dossier(search.second_opinion(pool)))
 
 

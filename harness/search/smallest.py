@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heapify, heappop, heappush
 
+from harness.analysis.judged import Judged
 from harness.analysis.run import Cell
 from harness.errors import RunError
-from harness.results.assemble import Judged
 from harness.results.ranking import footprint, strain
 from harness.runner.trial import Trial
 from harness.search.loads import knees, ladder, playable, tidy
 from harness.search.screening import queue_never_mattered, rules_out, speaks_against
 from harness.spec.pool import POLICIES, PoolSpec
+from harness.spec.setup import Setup
 
 LOWEST_LOAD = 0.1
 # Pools screened at once. Those beyond the winner are wasted, so batches grow as a search goes on.
@@ -28,7 +29,7 @@ Rank = tuple[float, ...]
 
 
 def smallest_first(pool: PoolSpec) -> Rank:
-    return (*footprint(pool), POLICIES.index(pool.policy))
+    return (*footprint(Setup.of(pool)), POLICIES.index(pool.policy))
 
 
 def apart_from_queue(pool: PoolSpec) -> tuple[object, ...]:
@@ -98,10 +99,10 @@ class Search:
             batch[line.pools[0]] = line
         self.screened += len(batch)
         for passed, load in enumerate(reversed(self.required)):
-            cells = [Cell(pool, load) for pool in batch]
+            cells = [Cell(self.trial.profile.setup(pool), load) for pool in batch]
             for objection in self._not_backed(cells):
                 self._note_miss(objection, passed)
-                _move_on(lines, batch.pop(objection.cell.pool), objection)
+                _move_on(lines, batch.pop(objection.cell.setup.specs[0]), objection)
             self.trial.forget(cells)
         for line in batch.values():
             line.backed = True
@@ -109,13 +110,14 @@ class Search:
 
     def _not_backed(self, cells: Sequence[Cell]) -> Iterator[Judged]:
         """Plays no more repeats than it takes to tell. For most pools that is one."""
-        slo, hopeful = self.trial.experiment.profile.slo, list(cells)
+        profile, hopeful = self.trial.profile, list(cells)
+        slo = profile.slo
         for played in (count for count in _EARLY_LOOKS if count < self.repeats):
-            for judged in self.trial.assess(hopeful, played, detail=False):
-                if rules_out(judged.runs, slo, self.repeats):
+            for judged in self.trial.screen(hopeful, played):
+                if not profile.mix and rules_out(judged.runs, slo, self.repeats):
                     hopeful.remove(judged.cell)
                     yield judged
-        for judged in self.trial.assess(hopeful, self.repeats, detail=False):
+        for judged in self.trial.assess(hopeful, self.repeats):
             if judged.judgement.verdict != "backed":
                 yield judged
 
@@ -139,13 +141,13 @@ class Search:
         return None
 
     def _judge(self, trial: Trial, pool: PoolSpec, loads: Sequence[float]) -> list[Judged]:
-        cells = [Cell(pool, load) for load in loads]
-        judged = trial.assess(cells, self.repeats, detail=False)
+        cells = [Cell(self.trial.profile.setup(pool), load) for load in loads]
+        judged = trial.assess(cells, self.repeats)
         trial.forget(cells)
         return judged
 
     def _note_miss(self, objection: Judged, loads_passed: int) -> None:
-        pool, runs = objection.cell.pool, objection.runs
+        pool, runs = objection.cell.setup.specs[0], objection.runs
         for error in (run.error for run in runs if run.error):
             raise RunError(f"a run of {pool.label} failed, so the search cannot go on: {error}")
         faulty = any(finding.effect != "informs" for run in runs for finding in run.findings)
