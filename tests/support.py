@@ -26,8 +26,10 @@ def burst(tasks: int, wait: Any, **more: Any) -> dict[str, Any]:
     return {"arrivals": [{"burst": tasks}], "steps": [{"wait": wait}], **more}
 
 
-def simulate(profile: Any, pool: str, **options: Any) -> harness.Result:
-    return harness.check(profile, pool, **{"engine": "sim", "repeats": 5, **options})
+def simulate(profile: Any, pool: Any = None, **options: Any) -> harness.Result:
+    return harness.check(
+        profile, pool, **{"engine": "sim", "repeats": 5, "fixes": False, **options}
+    )
 
 
 def summary(result: harness.Result) -> dict[str, Any]:

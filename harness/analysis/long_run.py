@@ -58,7 +58,7 @@ def judge_long_runs(profile: Profile, clauses: Sequence[Clause], runs: Sequence[
         *_continuation(clauses, runs),
         *(replace(each, window=CONTINUATION) for each in peaks),
     ]
-    against += [each for each in checks if each.status != "met"]
+    against[:0] = [each for each in checks if each.status != "met"]
     return LongRun(len(runs), blocks.length_s, tuple(checks), tuple(against), tuple(findings))
 
 

@@ -19,6 +19,7 @@ from harness.analysis.metrics import (
 from harness.analysis.recovery import first_rejection_s, recovery_metrics
 from harness.analysis.run import Run
 from harness.analysis.samples import Sample
+from harness.analysis.saturation import saturation_findings
 from harness.analysis.series import series_of
 from harness.analysis.tally import Tally
 from harness.analysis.trend import trend_of
@@ -74,6 +75,8 @@ def measure(run: Run, tally: Tally, totals: Totals, engine: Engine) -> Run:
         blocks=blocks if tally.long else None,
         trend=trend_of(blocks, totals.timeline, real=engine.real) if blocks and ran_out else None,
     )
+    if run.blocks and totals.stop == Stop.DONE and not run.trend:
+        run = replace(run, findings=(*run.findings, *saturation_findings(script, setup, totals)))
     if tally.detail is None:
         return run
     overall = [clause.percentile for clause in tally.clauses if clause.percentile and not clause.of]

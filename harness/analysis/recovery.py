@@ -60,11 +60,14 @@ def recovery_metrics(profile: Profile, setup: Setup, totals: Totals) -> Metrics:
     during = slice(first, last + 1)
     before = slice(int(time_s.searchsorted(upset.start_s)))
     lately = waiting[before][-_STANDING_SAMPLES:]
+    # The policy fired at some time since the sample before.
+    fired_s = np.maximum((time_s + np.append(0, time_s[:-1])) / 2, upset.start_s)
     metrics = {
         "backlog_before": int(len(lately) == _STANDING_SAMPLES and lately.all()),
         "saturated_after_s": _first(time_s[during][waiting[during]]) - upset.start_s,
-        "full_after_s": _first(time_s[during][fired[during]]) - upset.start_s,
+        "full_after_s": _first(fired_s[during][fired[during]]) - upset.start_s,
     }
+    metrics["saturated_after_s"] = min(metrics["saturated_after_s"], metrics["full_after_s"])
     if metrics["backlog_before"]:
         metrics["saturated_after_s"] = math.nan
     if upset.end_s < profile.duration_s and totals.stop in (Stop.DONE, Stop.TIME):

@@ -7,7 +7,7 @@ from harness.analysis.findings import Code, Finding
 from harness.analysis.nesting import Place
 from harness.analysis.run import Run
 from harness.analysis.trend import still_growing
-from harness.engines.tasks import Part
+from harness.engines.tasks import Part, Totals
 from harness.spec.setup import Setup
 from harness.workload.demand import Demand, task_demand
 from harness.workload.script import Script
@@ -32,7 +32,7 @@ def last_load_needs(script: Script) -> dict[Place, float]:
     Loops are left out, since they slow down with the service.
     """
     profile, each_second = script.profile, Demand()
-    for span in script.continued().spans:
+    for span in (script if script.has(Phase.CONTINUED) else script.continued()).spans:
         if span.phase == Phase.CONTINUED and not span.stage.periodic:
             demand = task_demand(profile, profile.streams[span.stream][1], span.stage.slower)
             if span.trace:
@@ -55,7 +55,18 @@ def unplayed_doubts(script: Script, runs: Sequence[Run]) -> Iterator[Finding]:
         rising = still_growing(script.profile, setup, trends[0], long=False)
         yield replace(rising, seen_in=(len(trends), len(runs)))
     if setup.pools:
-        place, share = busiest(script, setup)
-        if share > _MOST_BUSY:
-            subject = () if isinstance(place, Part) else (place,)
-            yield Finding(Code.NEAR_SATURATION, "blocks", subject, {"busy": share})
+        yield from _busier_than(_MOST_BUSY, script, setup)
+
+
+def saturation_findings(script: Script, setup: Setup, totals: Totals) -> Iterator[Finding]:
+    """Of a long run. With nothing to spare and nothing shed, a backlog has no bound; but it
+    wanders, and one hour need not show that."""
+    sheds = totals.timeline.rejected[:, -1].any() or any(each.timeouts for each in totals.resources)
+    return iter(()) if sheds else _busier_than(1 - 1e-9, script, setup)
+
+
+def _busier_than(most: float, script: Script, setup: Setup) -> Iterator[Finding]:
+    place, share = busiest(script, setup)
+    if share > most:
+        subject = () if isinstance(place, Part) else (place,)
+        yield Finding(Code.NEAR_SATURATION, "blocks", subject, {"busy": share})

@@ -91,7 +91,10 @@ class Trial:
     def last(
         self, screened: Sequence[Judged], detailed: int = 0, most_runs: int = MOST_LONG_RUNS
     ) -> list[Judged]:
-        """Puts those that could still be backed through the long run."""
+        """Puts those that could still be backed through the long run.
+
+        Fewer `most_runs` make it quicker and more lenient, as suits a search on its way.
+        """
         if not self.profile.long_run or self.profile.shutdown:
             return list(screened)
         hopeful = [each for each in screened if each.judgement.is_hopeful and len(each.runs) > 1]
@@ -105,7 +108,8 @@ class Trial:
                 runs = [self._long_runs[cell, number] for number in range(count)]
                 long_run = judge_long_runs(self.profile, clauses_at(self.profile, cell.load), runs)
                 found[cell] = by_cell[cell].after(long_run, runs)
-                counts[cell] = min(self._long.wanted(cell, runs, long_run), most_runs)
+                wanted = self._long.wanted(cell, runs, long_run)
+                counts[cell] = wanted if long_run.refutes else min(wanted, most_runs)
                 if counts[cell] <= count:
                     del counts[cell]
         return [found.get(each.cell, each) for each in screened]

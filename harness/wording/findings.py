@@ -18,7 +18,7 @@ class Told(NamedTuple):
 def tell(finding: Finding, setup: Setup) -> Told:
     text, advice = _TELLERS[finding.code](finding, setup)
     seen, runs = finding.seen_in
-    if finding.long and finding.check is None:
+    if finding.long and finding.check is None and finding.code != Code.NEAR_SATURATION:
         text = f"Simulation shows that it does not last. {text}"
     if seen < runs:
         text += f" (In {seen} of {runs} {'long runs' if finding.long else 'repeats'}.)"
@@ -129,6 +129,8 @@ def _near_saturation(finding: Finding, setup: Setup) -> Told:
         if name in dict(setup.pools)
         else f"`{name}`"
     )
+    if finding.long:
+        return Told(f"The last load needs all that {part} can serve, so its backlog has no bound.")
     return Told(
         f"The last load keeps {part} {format_share(round(finding.figures['busy'], 2))} busy, and "
         "the simulator cannot play this executor to show that it lasts.",

@@ -6,13 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from harness.analysis.histogram import Histogram
 from harness.analysis.intervals import (
+    independent_tasks,
     percentile_interval,
     share_interval,
     t_interval,
     tasks_to_bound,
 )
-from harness.analysis.samples import Sample, kept_ranks, percentile_of
+from harness.analysis.samples import Sample, kept_ranks
 from tests.support import level, simulate, summary
 
 
@@ -27,20 +29,34 @@ def sample_of(values, percentile):
 )
 def test_percentiles_are_nearest_rank(count, rank, place):
     values = np.arange(count, 0, -1.0)
-    assert percentile_of(values, rank) == sample_of(values, rank).percentile_ms(rank) == place
+    assert sample_of(values, rank).percentile_ms(rank) == place
 
 
-@given(
-    st.integers(1, 20_000), st.integers(1, 1000), st.sampled_from([1, 50, 99, 100]), st.booleans()
-)
-def test_a_percentile_is_that_of_a_full_sort(count, distinct, rank, misleading):
-    values = np.random.default_rng(count).integers(distinct, size=count).astype(float)
-    values[::64] += distinct * misleading
-    assert percentile_of(values, rank) == np.sort(values)[-(-rank * count // 100) - 1]
+@given(st.integers(1, 20_000), st.integers(1, 5), st.sampled_from([1, 50, 99, 100]))
+def test_merged_histograms_give_a_percentile_at_most_a_thousandth_too_high(count, pieces, rank):
+    values = np.random.default_rng(count).lognormal(4, 2, count).astype(np.float32) + 0.001
+    parts = [Histogram() for _ in range(pieces)]
+    for part, some in zip(parts, np.array_split(values, pieces), strict=True):
+        for half in np.array_split(some, 2):
+            part.add(half)
+    exact = float(np.sort(values)[-(-rank * count // 100) - 1])
+    found = Histogram.merged(parts).percentile_ms(rank)
+    assert exact <= found <= (exact if rank == 100 else exact * 1.001)
 
 
 def test_no_tasks_have_no_percentile():
-    assert math.isnan(percentile_of(np.empty(0), 99))
+    assert math.isnan(Histogram().percentile_ms(99))
+
+
+def test_an_interval_for_clustered_losses_covers_their_true_share():
+    # Clusters of 50 losses come at random, 10 to a run on average: 0.1% of 500,000 tasks.
+    rng, totals, covered, covered_if_independent = np.random.default_rng(1), [25_000] * 20, 0, 0
+    for _ in range(400):
+        hits = (50 * rng.poisson(0.5, 20)).tolist()
+        tasks = independent_tasks(hits, totals)
+        covered += share_interval(sum(hits) / 500_000 * tasks, tasks).high >= 0.001
+        covered_if_independent += share_interval(sum(hits), 500_000).high >= 0.001
+    assert covered >= 0.96 * 400 > 0.7 * 400 > covered_if_independent
 
 
 def test_the_t_interval_matches_the_table():
@@ -79,7 +95,7 @@ def test_the_percentile_interval_is_never_narrower_than_over_all_tasks(runs, per
 def test_intervals_cover_the_true_loss_and_p99_over_200_seeds():
     # Erlang B for 10 threads and 5 erlangs; with no queue, latency is the exponential task time.
     true = {"loss_rate": 0.018385, "latency_p99_ms": 250 * math.log(100)}
-    profile = level(20, 60, {"exponential": "250ms"}, slo={"p99": "2s", "loss": "5%"})
+    profile = level(20, 60, {"exponential": "250ms"}, slo={"p99": "2s", "loss": "5%"}, long_run="0s")
     rows = [summary(simulate(profile, "10/10/0", seed=seed)) for seed in range(200)]
     for column, value in true.items():
         assert sum(row[f"{column}_low"] <= value <= row[f"{column}_high"] for row in rows) >= 180
@@ -88,7 +104,7 @@ def test_intervals_cover_the_true_loss_and_p99_over_200_seeds():
 def test_intervals_cover_the_true_p90_of_a_queue_over_200_seeds():
     # In M/M/1 the time in the system is exponential with rate mu - lambda = 100 - 70.
     true_ms = 1000 * math.log(10) / 30
-    profile = level(70, 60, {"exponential": "10ms"}, slo={"p90": "1s"})
+    profile = level(70, 60, {"exponential": "10ms"}, slo={"p90": "1s"}, long_run="0s")
     rows = [summary(simulate(profile, "single", seed=seed)) for seed in range(200)]
     assert (
         sum(row["latency_p90_ms_low"] <= true_ms <= row["latency_p90_ms_high"] for row in rows)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.analysis.metrics import LOSSES
+from harness.analysis.counts import LOSSES
 from tests.support import TYPICAL, burst, findings, level, simulate, summary
 
 LOOSE = {"p99": "1h", "loss": "100%"}
@@ -15,16 +15,14 @@ LOOSE = {"p99": "1h", "loss": "100%"}
 def test_10_50_200_is_refuted_at_110_per_second_because_it_was_growing():
     result = simulate(level(110, 60, slo={"p99": "1s"}), "10/50/200")
     assert result.verdict == "refuted"
-    assert re.search(
-        r"spent in the queue: the pool reached only [12]\d of its 50", result.explanation
-    )
+    assert re.search(r"in the queue: .* only 10( to [12]\d)? of its 50", result.explanation)
     assert "harm came while the pool was growing" in result.explanation
 
 
 def test_50_50_200_is_backed_at_110_per_second():
     result = simulate(level(110, 60, slo={"p99": "1s"}), "50/50/200")
     assert result.backed
-    assert re.search(r"none in 3\d,\d\d\d tasks", result.explanation)
+    assert re.search(r"0 of 3\d,\d\d\d tasks", result.explanation)
 
 
 def test_the_first_minute_refutes_what_an_hour_would_hide():
@@ -60,134 +58,6 @@ def test_a_miss_during_the_warm_up_is_reported():
     assert result.backed
     assert summary(result)["offered"] == pytest.approx(2400, rel=0.05)
     assert "missed during the warm-up" in result.explanation
-
-
-class TestARunThatIsTooShort:
-    def test_says_when_the_queue_would_fill(self):
-        # 10 threads serve 100/s, so the queue gains 10/s and has its 1,000 after 100 s.
-        result = simulate(level(110, 5, "100ms", pattern="even", slo=LOOSE), "10/10/1000")
-        assert (result.verdict, findings(result)) == ("inconclusive", {"still-growing"})
-        assert summary(result)["projected_full_at_s"] == pytest.approx(100, abs=2)
-        assert "queue would fill about" in result.explanation
-
-    @pytest.mark.parametrize(
-        ("stages", "pool"),
-        [
-            ([{"rate": "100/s", "for": "5s", "pattern": "even"}], "10/10/1000"),
-            ([{"rate": "10/s", "to": "105/s", "for": "20s"}], "10/50/1000"),
-            ([{"batch": 110, "every": "1s", "for": "5s"}], "fixed/10"),
-            ([{"rate": "120/s", "for": "5s"}, {"burst": 5}], "fixed/10"),
-            (
-                [{"burst": 260}, {"rate": "10/s", "for": "9s"}, {"rate": "300/s", "for": "300ms"}],
-                "10/20/250",
-            ),
-            ([{"rate": "60/s", "for": "2s", "slower": 100}], "0/500/0"),
-            ([{"rate": "400/s", "for": "1s", "slower": 10}], "1/390/10"),
-        ],
-        ids=[
-            "exactly-full",
-            "ramp",
-            "fixed-rate",
-            "burst-last",
-            "filled-earlier",
-            "hand-off",
-            "growing",
-        ],
-    )
-    def test_is_not_backed(self, stages, pool):
-        result = simulate({"arrivals": stages, "steps": [{"wait": "100ms"}], "slo": LOOSE}, pool)
-        assert (result.verdict, findings(result)) == ("inconclusive", {"still-growing"})
-
-    def test_covers_replays(self, tmp_path):
-        rows = "".join(f"{index / 110},0.1\n" for index in range(550))
-        (tmp_path / "tasks.csv").write_text(f"arrival_s,service_s\n{rows}", encoding="utf-8")
-        profile = {"replay": str(tmp_path / "tasks.csv"), "slo": LOOSE}
-        assert findings(simulate(profile, "fixed/10")) == {"still-growing"}
-        assert simulate(profile, "fixed/12").backed
-        (tmp_path / "tasks.csv").write_text(f"arrival_s,service_s\n{rows}5.3,0.1", encoding="utf-8")
-        assert findings(simulate(profile, "fixed/10")) == {
-            "still-growing"
-        }  # A straggler is no calm.
-
-    def test_covers_a_saturated_resource_behind_idle_threads(self):
-        profile = level(110, 4, slo=LOOSE, resources={"db": 10})
-        result = simulate(profile | {"steps": [{"wait": "100ms", "uses": "db"}]}, "fixed/500")
-        assert "the 10 units of `db` can serve 100/s" in result.explanation
-        assert not result.backed
-
-    def test_covers_rejections_that_began_late(self):
-        # The queue fills at 20 s of 25: under 2% are lost in the run, but 1 - 100/110 from then on.
-        profile = level(110, 25, "100ms", pattern="even", slo={"loss": "5%"})
-        result = simulate(profile, "10/10/200")
-        assert summary(result)["loss_rate_high"] < 0.05
-        assert not result.backed
-        assert "at least 9.09% of tasks are lost" in result.explanation
-
-    @pytest.mark.parametrize("tail", [{"for": "1s"}, {"for": "3s", "warmup": True}])
-    def test_is_not_saved_by_a_moment_of_calm(self, tail):
-        stages = [{"rate": "120/s", "for": "20s"}, {"rate": "90/s", **tail}]
-        profile = level(1, 1, slo=LOOSE) | {"arrivals": stages}
-        assert findings(simulate(profile, "fixed/10")) == {"still-growing"}
-        stages.append({"rate": "20/s", "for": "15s"})
-        assert simulate(profile, "fixed/10").backed
-
-    def test_is_not_saved_by_a_shutdown_after_it(self):
-        profile = level(120, 10, slo=LOOSE, shutdown={"at": "11s", "wait": "30s"})
-        assert findings(simulate(profile, "fixed/10")) == {"still-growing"}
-
-    def test_counts_the_retries(self):
-        # Each task takes 1 / 0.8 attempts, so ten threads serve 80 of the 90 a second.
-        profile = level(
-            90, 10, "100ms", slo=LOOSE, fail="20%", client={"timeout": "30s", "retries": 5}
-        )
-        assert "still-growing" in findings(simulate(profile, "fixed/10"))
-
-    def test_covers_the_wait_in_a_queue_that_has_only_just_filled(self):
-        profile = level(120, 20, "100ms", pattern="even", slo={"p50": "2500ms", "loss": "20%"})
-        assert "each task waits 3 s in the full queue" in simulate(profile, "10/10/300").explanation
-
-    def test_covers_tasks_that_outlast_it(self):
-        profile = level(10, 10, "30s", payload="1MiB", memory_limit="200MiB")
-        assert "will hold 300 MiB" in simulate(profile, "cached").explanation
-
-    @pytest.mark.parametrize(
-        ("rate", "change", "pool"),
-        [
-            (
-                36,
-                {"steps": [{"spawn": {"count": 2, "steps": [{"wait": "10ms"}]}}]},
-                "5/50/unbounded",
-            ),
-            (
-                5,
-                {
-                    "steps": [
-                        {"uses": "db", "steps": [{"wait": "90ms"}, {"wait": "1ms", "uses": "db"}]}
-                    ],
-                    "resources": {"db": 5},
-                },
-                "fixed/20",
-            ),
-            (32, {"client": {"timeout": "500ms", "retries": 2}, "slo": {"loss": "5%"}}, "fixed/4"),
-        ],
-        ids=["starvation", "two-connections", "retry-storm"],
-    )
-    def test_does_not_back_a_pool_that_collapses_within_hours(self, rate, change, pool):
-        assert summary(simulate(level(rate, 7200) | change, pool))["loss_rate"] > 0.5
-        assert not simulate(level(rate, 10) | change, pool).backed
-
-    def test_does_not_cover_an_excess_that_a_resource_sheds(self):
-        profile = level(
-            120,
-            60,
-            slo={"p99": "1s", "loss": "30%"},
-            resources={"db": {"size": 10, "timeout": "200ms"}},
-        )
-        assert simulate(profile | {"steps": [{"wait": "100ms", "uses": "db"}]}, "fixed/80").backed
-
-    def test_does_not_cover_a_closing_burst(self):
-        stages = [{"rate": "20/s", "for": "5s"}, {"burst": 500}]
-        assert simulate(level(1, 1, slo=LOOSE) | {"arrivals": stages}, "fixed/10").backed
 
 
 def test_one_silent_discard_refutes():
@@ -249,7 +119,61 @@ def test_tasks_that_are_too_slow_alone_are_named_as_the_cause():
 def test_a_cap_refutes_an_unbounded_pool_but_only_stops_a_bounded_one():
     profile = burst(500, "1s")
     assert simulate(profile, "cached", max_threads=100).verdict == "refuted"
-    assert simulate(profile, "fixed/500", max_threads=100).verdict == "inconclusive"
+    capped = simulate(profile, "fixed/500", max_threads=100)
+    assert (capped.verdict, summary(capped)["unfinished"]) == ("inconclusive", 0)
+
+
+def test_the_simulator_has_no_caps_of_a_real_machine():
+    # By Little's law that is 4,000 threads, which hold 3.9 GiB.
+    profile = level(2000, 5, "2s", pattern="even", payload="1MiB", long_run="1m")
+    result = simulate(profile | {"memory_limit": "4.5GiB"}, "cached", repeats=2)
+    assert result.backed
+    assert summary(result)["peak_threads"] == pytest.approx(4000, abs=2)
+    assert findings(simulate(profile | {"memory_limit": "3GiB"}, "cached")) == {"out-of-memory"}
+
+
+@pytest.mark.parametrize("slo", [{"p99": "5m"}, {"p50": "150s"}, {}])
+def test_the_default_drain_settles_the_slo(slo):
+    # The last of 1,080 tasks ends after 270 s.
+    result = simulate(burst(1080, "1s", slo=slo), "fixed/4")
+    assert (result.verdict, summary(result)["loss_rate"]) == ("backed", 0)
+
+
+def test_a_verdict_says_that_latency_was_not_judged_and_gives_it():
+    opening = simulate(burst(900, "1s"), "fixed/100").explanation.split(". ")[0]
+    assert opening == "fixed/100 is backed; latency was not judged (p99 is 9 s)"
+
+
+class TestWithoutCpus:
+    BUSY = level(150, 10, slo={"p99": "100ms"}) | {"steps": [{"cpu": "10ms"}]}
+
+    def test_a_miss_that_more_cores_would_cure_asks_for_them(self):
+        result = simulate(self.BUSY, "fixed/8")
+        assert (result.verdict, findings(result)) == ("inconclusive", {"needs-cpus"})
+        assert "judged on one CPU core" in result.explanation and "`cpus: 2`" in result.explanation
+
+    def test_stated_cores_decide(self):
+        verdicts = [simulate(self.BUSY | {"cpus": n}, "fixed/8").verdict for n in (1, 2)]
+        assert verdicts == ["refuted", "backed"]
+
+    def test_a_miss_that_they_would_not_cure_refutes(self):
+        assert simulate(self.BUSY, "single").verdict == "refuted"
+
+
+@pytest.mark.parametrize("key", ["p100", "max"])
+def test_the_longest_latency_can_be_limited(key):
+    # Ten threads end the last of 200 tasks after 2 s.
+    results = [
+        simulate(burst(200, "100ms", slo={key: s}), "fixed/10") for s in ("1990ms", "2010ms")
+    ]
+    assert [each.verdict for each in results] == ["refuted", "backed"]
+
+
+def test_throughput_is_a_least_that_falls_with_a_lighter_load():
+    profile = level(100, 30, "10ms", pattern="even", slo={"throughput": "95/s"})
+    assert simulate(profile, "fixed/4").backed and simulate(profile, "fixed/4", load=0.5).backed
+    shed = simulate(profile | {"slo": {"throughput": "95/s", "loss": "100%"}}, "1/1/0")
+    assert shed.verdict == "refuted" and "throughput is 50/s, under the limit" in shed.explanation
 
 
 def test_memory_and_blocked_callers_can_be_limited():

@@ -14,7 +14,7 @@ real_engines = pytest.mark.parametrize("engine", ["python", JVM])
 
 
 def play(engine, profile, *pools, **options):
-    return harness.sweep(profile, pools, engine=engine, **{"repeats": 1, **options})
+    return harness.sweep(profile, pools, engine=engine, **{"repeats": 1, "fixes": False, **options})
 
 
 def erlang_b(threads, erlangs):
@@ -202,7 +202,7 @@ class TestAnUnboundedQueueFillsTheHeap:
     @every_engine
     def test_a_short_run_projects_it(self, engine):
         result = play(engine, level(50, 1.5, "200ms", **self.HEAP), "4/4/unbounded", repeats=2)
-        assert (result.verdict, summary(result)["loss_rate"]) == ("inconclusive", 0)
+        assert (result.verdict, summary(result)["loss_rate"]) == ("refuted", 0)
         assert summary(result)["projected_out_of_memory_at_s"] == pytest.approx(137, rel=0.02)
 
     @real_engines

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from harness.analysis.run import Cell
+from harness.engines.scheduled import ScheduledEngine
 from harness.engines.sim.engine import SimEngine
+from harness.engines.tasks import Noise
 from harness.errors import RunError
 from harness.runner.crowding import runs_that_fit
 from harness.runner.experiment import Experiment, Order
@@ -15,13 +17,14 @@ from harness.runner.local import LocalDispatcher
 from harness.runner.trial import Trial
 from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.setup import Setup
 from tests.support import burst, level
 
 GOOD = level(100, 20, "50ms", slo={"p99": "200ms"})
 
 
 @dataclass(frozen=True)
-class Laggy(SimEngine):
+class Laggy(ScheduledEngine):
     """Its first `laggy_plays` runs submit every task `lag_s` late."""
 
     lag_s: float = 0.0
@@ -29,27 +32,35 @@ class Laggy(SimEngine):
     together: threading.Barrier | None = None
     plays: list[str] = field(default_factory=list)
 
-    real = True
+    name = "laggy"
 
-    def play(self, pool, schedule, watch):
-        self.plays.append(pool.label)
+    def play(self, setup, script, watch):
+        self.plays.append(setup.pool.label)
         number = len(self.plays)
         watch.on_ready()
         if self.together and number <= self.together.parties:
             self.together.wait(60)
-        if pool.core == 13:
+        if setup.pool.core == 13:
             raise RunError("it crashed")
-        records = super().play(pool, schedule, watch)
-        lag_s = self.lag_s if number <= self.laggy_plays else 0.0
-        later = {
-            name: getattr(records, name) + lag_s for name in ("submitted_s", "started_s", "ended_s")
-        }
-        return replace(records, lag_s=np.full(schedule.jobs, lag_s, np.float32), **later)
+        lag_ms = 1000 * self.lag_s if number <= self.laggy_plays else 0.0
+
+        def later(tasks):
+            watch.on_tasks(replace(tasks, latency_ms=tasks.latency_ms + np.float32(lag_ms)))
+
+        totals = SimEngine().play(setup, script, replace(watch, on_tasks=later))
+        noise = Noise(lag_ms, distorting=lag_ms > 0, flattering=lag_ms > 0)
+        return replace(totals, lag_p99_ms=lag_ms, noise=noise)
+
+    def prepare(self):
+        return {}
+
+    def record(self, setup, schedule, watch):
+        raise AssertionError("it plays by the simulator")
 
 
 def assess(engine, profile, *pools, jobs=None):
     trial = Trial(Experiment(load_profile(profile), engine, 1), LocalDispatcher(), jobs)
-    return trial.assess([Cell(parse_pool(pool)) for pool in pools], 5)
+    return trial.assess([Cell(Setup.of(parse_pool(pool))) for pool in pools], 5)
 
 
 def test_runs_play_side_by_side_and_once_each():
@@ -87,5 +98,13 @@ def test_a_failed_run_keeps_its_reason_and_the_others_go_on():
 @pytest.mark.parametrize(("cpu", "alone"), [("10ms", True), ("10us", False)])
 def test_a_run_that_burns_cpu_has_the_machine_to_itself(cpu, alone):
     experiment = Experiment(load_profile(GOOD | {"steps": [{"cpu": cpu}]}), Laggy(), 1)
-    orders = [Order(Cell(parse_pool("fixed/4")), 0, True)]
+    orders = [Order(Cell(Setup.of(parse_pool("fixed/4"))), 0, True)]
     assert (runs_that_fit(experiment, orders, cores=2) == 1) == alone
+
+
+def test_loads_go_in_the_order_given():
+    played = []
+    experiment = Experiment(load_profile(GOOD), Laggy(), 1)
+    trial = Trial(experiment, LocalDispatcher(), 1, on_run=lambda run: played.append(run.cell.load))
+    trial.screen([Cell(Setup.of(parse_pool("fixed/40")), load) for load in (1, 4, 2)], 2)
+    assert played == [1, 1, 4, 4, 2, 2]
