@@ -9,7 +9,6 @@ from pathlib import Path
 import jinja2
 
 from harness.report.facts import MARKS, Metric, latency, show_mib, show_ms
-from harness.report.text import listed
 from harness.results.files import write_file
 from harness.results.model import Manifest
 from harness.spec.units import (
@@ -19,6 +18,7 @@ from harness.spec.units import (
     format_share,
     format_size,
 )
+from harness.wording.phrases import listed
 from study import executors, growth, lab, memory, plots, policies, region, spring
 from study.lab import Lab, Outcome
 from study.style import styled

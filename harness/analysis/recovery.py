@@ -1,7 +1,7 @@
 """How fast a service fills in an outage, a slow-down or a spike, and whether it recovers."""
 
 import math
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from harness.analysis.run import Metrics
 from harness.engines.codes import Stop
 from harness.engines.tasks import Totals
-from harness.spec.arrivals import Stage
+from harness.spec.arrivals import Stage, stage_edges_s
 from harness.spec.profile import Profile
 from harness.spec.setup import Setup
 
@@ -31,7 +31,7 @@ def find_upset(profile: Profile) -> Upset | None:
 
 
 def _upset_in(stages: list[Stage]) -> Upset | None:
-    edges = [0.0, *accumulate(stage.length_s for stage in stages)]
+    edges = stage_edges_s(stages)
     if slow := [index for index, stage in enumerate(stages) if stage.slower > 1]:
         last = next(index for index in slow if index + 1 not in slow)
         return Upset("slow-down", edges[slow[0]], edges[last + 1])

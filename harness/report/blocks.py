@@ -14,11 +14,13 @@ class Paragraph:
     text: str
     lead: str = ""  # In bold, before the text.
     row: int | None = None  # The row of the result that its lead opens in the page.
+    worded: bool = False  # It comes from `harness.wording`, which puts `names` in backticks.
 
 
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
+    worded: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The one description of a report, from which both report.html and report.md are written."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from harness.report import conclusion, facts, glossary, standouts, tables, workload
 from harness.report.blocks import Block, Bullets, Listing, Paragraph, Report, Section, Terms
@@ -10,6 +11,8 @@ from harness.report.row_pages import row_pages
 from harness.report.tables import Sheet
 from harness.report.text import sentence, without_folders
 from harness.results.model import Evidence
+from harness.spec.units import format_duration
+from harness.wording.caveats import caveats
 
 MOST_ROWS, MOST_ROWS_IN_BRIEF = 3000, 10
 
@@ -26,13 +29,18 @@ def describe(evidence: Evidence, charts: Sequence[Chart], *, brief: bool = False
         *placed("capacity"),
         *_if_any(glossary.of_the_claim(evidence, brief=brief)),
     ]
-    pictured = placed("workload")
+    subject = standouts.subject(evidence)
     sections: dict[str, Iterable[Block]] = {
-        "Recommendation": _recommendation(evidence),
+        "Recommendation": _recommendation(evidence, placed("fixes")),
         "Results": _results(evidence, sheet),
-        "Plots": unplaced.values(),
-        "The workload": [*_workload(evidence), *pictured],
-        "What this does not prove": [Bullets([*conclusion.caveats(evidence)])],
+        "Where the time goes": [
+            *placed("service", "time-spent"),
+            *tables.part_sheets(evidence, subject)[:1],  # The other is drawn.
+        ],
+        "The long run": [*_long_run(evidence, subject), *placed("long-run")],
+        "Plots": unplaced.values(),  # A view, so it has just what is left.
+        "The workload": [*_workload(evidence), *placed("workload")],
+        "What this does not prove": [Bullets([*caveats(evidence)])],
         "Repeat it": repetition(evidence.manifest, with_profile=not brief),
     }
     shown = [] if brief else [row[0].row for row in sheet.rows if row[0].row is not None]
@@ -49,23 +57,28 @@ def _if_any(terms: Terms) -> list[Terms]:
     return [terms] if terms.terms else []
 
 
-def _recommendation(evidence: Evidence) -> Iterator[Block]:
+def _recommendation(evidence: Evidence, fixes: Sequence[Chart]) -> Iterator[Block]:
     if answer := evidence.answer:
         yield Paragraph("", lead=answer.headline)
-        yield from map(Paragraph, answer.paragraphs)
+        yield from (Paragraph(text, worded=True) for text in answer.paragraphs)
         yield from map(tables.sheet_of, answer.tables)
         yield from (Listing(each.code, each.language, each.title) for each in answer.snippets)
         return
     yield Paragraph(conclusion.recommendation(evidence))
     # Advice on the other pools of a sweep would bury that on the two which matter.
-    hints = [
-        f"{facts.label_of(evidence, evidence.pools[index])}: " * (len(evidence.pools) > 1) + hint
-        for index in (conclusion.subject(evidence)[1], standouts.best(evidence))
-        for account in [facts.account(evidence, index)]
-        for hint in (*account.advice, *account.warnings)
-    ]
+    hints, subject = [], standouts.subject(evidence)
+    for index in dict.fromkeys([subject, standouts.best(evidence)]):
+        account, label = (
+            facts.account(evidence, index),
+            facts.label_of(evidence, evidence.pools[index]),
+        )
+        own = [*account.advice, *account.warnings]
+        hints += [f"{label}: {hint}" for hint in own] if len(evidence.pools) > 1 else own
+    if told := facts.account(evidence, subject).fixes:
+        yield Paragraph(" ".join(told), "Fix:", worded=True)
     if hints:
-        yield Bullets([*dict.fromkeys(hints)])
+        yield Bullets(hints, worded=True)
+    yield from fixes
     if leaders := tables.leaders_sheet(evidence):
         yield leaders
 
@@ -79,12 +92,26 @@ def _results(evidence: Evidence, sheet: Sheet) -> Iterator[Block]:
     yield from (Paragraph(without_folders(note)) for note in evidence.manifest.notes)
     for index in facts.explained(evidence):
         lead = f"{facts.label_of(evidence, pools[index])}: {pools[index].verdict}."
-        yield Paragraph(" ".join(facts.account(evidence, index).reasons), lead, index)
+        yield Paragraph(" ".join(facts.account(evidence, index).reasons), lead, index, worded=True)
     yield from tables.kind_sheets(evidence)
 
 
+def _long_run(evidence: Evidence, subject: int) -> Iterator[Block]:
+    """Of the row that decides or, if that needed none, of the best."""
+    rows = (evidence.pools[index] for index in (subject, standouts.best(evidence)))
+    if pool := next((each for each in rows if each.long_run and each.long_run.checks), None):
+        assert pool.long_run
+        more_s = pool.long_run.continued_s
+        yield Paragraph(
+            "A pool is backed only if it lasts. So the simulator played the profile twice"
+            + (f", and then its last load for {format_duration(more_s)} more." if more_s else ".")
+        )
+        title = facts.label_of(evidence, pool) * (len(evidence.pools) > 1)
+        yield replace(tables.clause_sheet(pool, pool.long_run.checks), title=title)
+
+
 def _workload(evidence: Evidence) -> Iterator[Block]:
-    profile = facts.profile_of(evidence)
+    profile = evidence.profile
     if profile.description.strip():
         yield Paragraph(sentence(profile.description.strip()))
     yield Bullets(workload.describe(profile, external=facts.is_external(evidence)))

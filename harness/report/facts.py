@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
+from typing import Literal, get_args
 
 from harness.analysis.findings import Code
 from harness.analysis.verdict import Verdict, worst
@@ -11,7 +13,6 @@ from harness.report.memo import per_result
 from harness.report.text import sentence, without_folders
 from harness.results.model import Evidence, PoolResult, Row
 from harness.results.ranking import best_first
-from harness.spec.profile import Profile
 from harness.spec.slo import MIB, Clause, latency_column
 from harness.spec.units import (
     format_count,
@@ -21,11 +22,15 @@ from harness.spec.units import (
     format_size,
 )
 from harness.wording.account import Account, account_of, finding_text
+from harness.wording.phrases import show_ms as show_ms
+from harness.wording.requests import http_remarks
 
 VERDICTS: tuple[Verdict, ...] = ("backed", "inconclusive", "refuted", "failed")
 MARKS: dict[str, str] = {"backed": "✓", "inconclusive": "?", "refuted": "✗", "failed": "!"}
 MARKS |= {"agrees": "✓", "disagrees": "✗"}  # Of a model and a measurement.
 NOT_MEASURED = "-"
+Table = Literal["kind_rows", "pool_rows", "resource_rows"]
+_SETUP = itemgetter("setup", "engine", "load")
 _MOST_FAILURES = 3
 _ENGINES = {
     "sim": "simulated",
@@ -34,10 +39,6 @@ _ENGINES = {
     "http": "measured over HTTP",
     "load": "measured over HTTP",
 }
-
-
-def show_ms(value_ms: float) -> str:
-    return format_duration(value_ms / 1000)
 
 
 def show_mib(value_mib: float) -> str:
@@ -69,8 +70,7 @@ class Metric:
         return low.of(row), high.of(row)
 
     def limit(self, evidence: Evidence) -> float | None:
-        limits = (each.limit for each in evidence.manifest.slo if each.column == self.column)
-        return next(limits, None)
+        return next((each.limit for each in overall(evidence) if each.column == self.column), None)
 
 
 LOSS = Metric("loss_rate", "loss", format_share)
@@ -91,9 +91,14 @@ def metric_of(clause: Clause) -> Metric:
     return Metric(clause.column, clause.key, clause.show)
 
 
+def overall(evidence: Evidence) -> list[Clause]:
+    """The limits that cover all tasks, as the figures of summary.csv do."""
+    return [clause for clause in evidence.manifest.slo if not clause.of]
+
+
 def judged_latencies(evidence: Evidence) -> list[Metric]:
     """The SLO's percentiles from the lowest, or p99 if it has none."""
-    ranks = [each.percentile for each in evidence.manifest.slo if each.kind == "percentile"]
+    ranks = [each.percentile for each in overall(evidence) if each.percentile]
     return [latency(rank) for rank in ranks or [99]]
 
 
@@ -124,8 +129,23 @@ def label_of(evidence: Evidence, pool: PoolResult) -> str:
 
 
 @per_result
-def profile_of(evidence: Evidence) -> Profile:
-    return evidence.profile
+def noun(evidence: Evidence) -> str:
+    """What a row is: a pool, unless it takes more than a pool to name it."""
+    return "setup" if any(row["setup"] != row["pool"] for row in evidence.summary_rows) else "pool"
+
+
+def rows_of(evidence: Evidence, index: int, table: Table) -> list[Row]:
+    """Those of a table that belong to one row of the result."""
+    return _by_setup(evidence).get((table, *_SETUP(evidence.summary_rows[index])), [])
+
+
+@per_result
+def _by_setup(evidence: Evidence) -> dict[tuple[object, ...], list[Row]]:
+    found: dict[tuple[object, ...], list[Row]] = {}
+    for table in get_args(Table):
+        for row in getattr(evidence, table):
+            found.setdefault((table, *_SETUP(row)), []).append(row)
+    return found
 
 
 @per_result
@@ -185,6 +205,7 @@ def basis(evidence: Evidence) -> str:
     return ", and ".join(map(basis_of, engines))
 
 
+@per_result
 def effort(evidence: Evidence) -> str:
     """Such as `simulated, 5 repeats of 15 s`."""
     counts = [pool.repeats for pool in evidence.pools]
@@ -210,27 +231,6 @@ def slo_text(evidence: Evidence) -> str:
     return ", ".join(map(str, judged_clauses(evidence)))
 
 
-def http_remarks(row: Row) -> list[str]:
-    """What became of the requests, and the pool's own view, if the load went over HTTP."""
-    counts = {
-        column.removeprefix("http_").replace("_", " "): value
-        for column, value in row.items()
-        if column.startswith("http_") and isinstance(value, int | float) and value
-    }
-    remarks = []
-    if sent := counts.pop("sent", 0):
-        fates = ", ".join(f"{format_number(count)} {fate}" for fate, count in counts.items())
-        remarks.append(f"Of {format_count(sent, 'HTTP request')} in a run: {fates}.")
-    if row.get("pool_latency_p99_ms") is not None:
-        pairs = (
-            f"{each.label} was {replace(each, column=f'pool_{each.column}').text(row)} "
-            f"(the client saw {each.text(row)})"
-            for each in (latency(50), latency(99))
-        )
-        remarks.append(f"Inside the pool, {' and '.join(pairs)}.")
-    return remarks
-
-
 def account(evidence: Evidence, index: int) -> Account:
     """What a report says of one row."""
     pool = evidence.pools[index]
@@ -238,4 +238,4 @@ def account(evidence: Evidence, index: int) -> Account:
     # An error may name a folder, which a report must not.
     failed = Code.FAILED in pool.judgement.blocks
     reasons = [sentence(without_folders(text) if failed else text) for text in told.reasons]
-    return replace(told, reasons=(*reasons, *http_remarks(evidence.summary_rows[index])))
+    return replace(told, reasons=(*reasons, *http_remarks(pool)))

@@ -17,6 +17,7 @@ _VERDICTS = {
     "failed": "means that a run broke, so there is no verdict.",
 }
 _CLAUSES = {
+    "max": "in the SLO is the time that the slowest task took.",
     "loss": "is the share of tasks that never completed: rejected, failed or timed out.",
     "caller_ran": "is the share of tasks that a full pool made their submitter run.",
     "caller_blocked": "is the longest that a submitter was held up by running a task.",
@@ -41,13 +42,12 @@ def of_the_results(evidence: Evidence) -> Terms:
 
 
 def _claim_terms(evidence: Evidence) -> Iterator[Term]:
-    pools = (
-        evidence.pools[at].cell.pool for at in (*facts.featured(evidence), *facts.ranked(evidence))
-    )
+    rows = (*facts.featured(evidence), *facts.ranked(evidence))
+    pools = (pool for at in rows for pool in evidence.pools[at].cell.setup.specs)
     if sized := next((pool for pool in pools if pool.preset is None), None):
         yield Term(sized.label.partition(":")[0], f"is core/max/queue: {_sizes(sized)}.")
     yield Term("SLO", "is the service level objective: the limits to keep.")
-    if ranks := [clause.percentile for clause in evidence.manifest.slo if clause.percentile]:
+    if ranks := [each.percentile for each in evidence.manifest.slo if 0 < each.percentile < 100]:
         yield Term(
             f"p{ranks[-1]:g}", f"is the time within which {ranks[-1]:g}% of tasks completed."
         )
@@ -71,7 +71,7 @@ def _sizes(pool: PoolSpec) -> str:
 
 
 def _result_terms(evidence: Evidence) -> Iterator[Term]:
-    policies = {pool.cell.pool.policy for pool in evidence.pools}
+    policies = {pool.policy for each in evidence.pools for pool in each.cell.setup.specs}
     yield from (
         Term(f":{name}", meaning) for name, meaning in _POLICIES.items() if name in policies
     )

@@ -14,7 +14,7 @@ from harness.report.blocks import Report, RowPage
 from harness.report.charts import layout, page
 from harness.report.charts.looks import INKS
 from harness.report.facts import MARKS
-from harness.report.text import plain_lines
+from harness.report.text import BACKTICKED, plain_lines
 
 _UNBROKEN = re.compile(r"(?<!\S)--[a-z][a-z-]{0,20}|\d (?:ms|s|min|[KMG]iB)\b")
 _ROWS_IN_A_PACK = 25  # Enough to compress well, and few enough to unpack at once.
@@ -39,9 +39,11 @@ def _as_text(text: str) -> Markup:
     return escape(plain_lines(text))
 
 
-def _prose(text: str) -> Markup:
+def _prose(text: str, worded: bool = False) -> Markup:
     """A line must not break inside an option such as --engine, or before a unit."""
-    return Markup(_UNBROKEN.sub(r'<span class="whole">\g<0></span>', str(_as_text(text))))
+    escaped = str(_as_text(text))
+    marked = BACKTICKED.sub(r"<code>\1</code>", escaped) if worded else escaped
+    return Markup(_UNBROKEN.sub(r'<span class="whole">\g<0></span>', marked))
 
 
 @functools.cache

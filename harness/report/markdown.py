@@ -6,7 +6,7 @@ from harness.report.blocks import Block, Bullets, Listing, Paragraph, Report, Te
 from harness.report.charts.model import Chart
 from harness.report.facts import MARKS
 from harness.report.tables import Entry, Sheet
-from harness.report.text import markdown_code, markdown_text
+from harness.report.text import markdown_code, markdown_text, markdown_worded
 
 
 def to_markdown(report: Report) -> str:
@@ -14,8 +14,8 @@ def to_markdown(report: Report) -> str:
     parts = [
         f"# {markdown_text(report.title)}",
         _led("Claim:", opening.claim),
-        _led(f"{MARKS[opening.verdict]} Verdict: {opening.verdict}", opening.grounds),
-        _led("Reason:", opening.reason),
+        _led(f"{MARKS[opening.verdict]} Verdict: {opening.verdict}", opening.grounds, worded=True),
+        _led("Reason:", opening.reason, worded=True),
         *map(_block, report.overview),
     ]
     for section in report.sections:
@@ -36,9 +36,9 @@ def markdown_table(sheet: Sheet) -> str:
 def _block(block: Block) -> str:
     match block:
         case Paragraph():
-            return _led(block.lead, block.text)
+            return _led(block.lead, block.text, worded=block.worded)
         case Bullets():
-            return "\n".join(f"- {markdown_text(item)}" for item in block.items)
+            return "\n".join(f"- {_led('', item, worded=block.worded)}" for item in block.items)
         case Sheet():
             return markdown_table(block)
         case Terms():
@@ -49,8 +49,9 @@ def _block(block: Block) -> str:
             return f"{_led(block.title)}\n\n{markdown_code(block.code, block.language)}".lstrip()
 
 
-def _led(lead: str, text: str = "") -> str:
-    return f"{f'**{markdown_text(lead)}**' if lead else ''} {markdown_text(text)}".strip()
+def _led(lead: str, text: str = "", *, worded: bool = False) -> str:
+    body = markdown_worded(text) if worded else markdown_text(text)
+    return f"{f'**{markdown_text(lead)}**' if lead else ''} {body}".strip()
 
 
 def _line(cells: Iterable[str]) -> str:

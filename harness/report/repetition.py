@@ -11,8 +11,9 @@ from typing import Any
 import yaml
 
 from harness.report.blocks import Block, Listing, Paragraph
-from harness.report.text import listed, without_folders
+from harness.report.text import without_folders
 from harness.results.model import Manifest
+from harness.wording.phrases import listed
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:[\\/]|\\\\")
 _KEYS_OF_FILES = ("replay", "spring")

@@ -1,20 +1,12 @@
-"""The rows that stand out: the one that decides, the best by each measure, and what it costs."""
+"""The rows that stand out: the one that decides, and the best by each measure."""
 
 import math
 
 from harness.analysis.verdict import worst
 from harness.report import facts
 from harness.report.memo import per_result
-from harness.report.text import listed
 from harness.results.model import Evidence
 from harness.results.ranking import strain
-
-# How `best_first` orders backed pools.
-MEASURE = "has the lowest limits: the lowest max, then the shortest queue, then the lowest core"
-_COSTS = {
-    "loss": "it loses {} of the tasks (the SLO allows {})",
-    "caller_ran": "{} of the tasks run on their caller's thread (the SLO allows {})",
-}
 
 
 @per_result
@@ -38,6 +30,16 @@ def deciding(evidence: Evidence, name: str | None) -> int:
 def best(evidence: Evidence) -> int:
     """The best pool, at the load where it fared worst."""
     return deciding(evidence, next(iter(facts.verdicts_by_pool(evidence))))
+
+
+@per_result
+def subject(evidence: Evidence) -> int:
+    """The row that decides a report's claim."""
+    if evidence.answer:
+        return facts.featured(evidence)[0]
+    if tested := facts.under_test(evidence):
+        return deciding(evidence, evidence.pools[tested[0]].name)
+    return best(evidence) if evidence.manifest.kind == "sweep" else deciding(evidence, None)
 
 
 @per_result
@@ -72,7 +74,9 @@ def leaders(evidence: Evidence) -> dict[int, list[str]]:
     latency, rows = facts.judged_latencies(evidence)[-1], evidence.summary_rows
     found = {backed[0]: ["lowest limits"]}
     measures = {"least loss": facts.LOSS, f"lowest {latency.label}": latency}
-    for measure, metric in (measures | {"fewest threads used": facts.THREADS}).items():
+    if facts.noun(evidence) == "pool":
+        measures["fewest threads used"] = facts.THREADS
+    for measure, metric in measures.items():
         if known := [at for at in backed if not math.isnan(metric.of(rows[at]))]:
             leader = min(known, key=lambda at: (metric.of(rows[at]), strain(evidence.pools[at])))
             # A pool already listed keeps the place unless it is clearly behind.
@@ -81,21 +85,6 @@ def leaders(evidence: Evidence) -> dict[int, list[str]]:
             leader = next((at for at in found if metric.of(rows[at]) <= reach), leader)
             found.setdefault(leader, []).append(measure)
     return found
-
-
-def cost(evidence: Evidence, index: int) -> str:
-    """What a backed row pays, inside the SLO."""
-    row, costs = evidence.summary_rows[index], []
-    for clause in evidence.manifest.slo:
-        metric = facts.metric_of(clause)
-        if clause.key in _COSTS and metric.of(row) > 0:
-            costs.append(_COSTS[clause.key].format(metric.text(row), metric.show(clause.limit)))
-    lossless = "It loses no task. " * (facts.LOSS.of(row) == 0)
-    latency = facts.judged_latencies(evidence)[-1]
-    costs.append(f"its {latency.label} is {latency.text(row)}")
-    if not math.isnan(facts.THREADS.of(row)):
-        costs.append(f"it uses up to {facts.THREADS.text(row)} threads")
-    return f"{lossless}What it costs: {listed(costs)}."
 
 
 @per_result

@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from harness.analysis.checks import Check
-from harness.report import facts, standouts
+from harness.report import facts, parts, standouts
 from harness.report.facts import Metric
-from harness.report.memo import per_result
 from harness.results.model import Evidence, PoolResult, Row, Table
-from harness.spec.pool import PoolSpec, show_bound
+from harness.spec.pool import show_bound
+from harness.spec.setup import Setup
+from harness.spec.slo import Clause
 from harness.wording import checks
 
 STATUS_VERDICTS = {"met": "backed", "missed": "refuted", "open": "inconclusive"}
+_MOST_PARTIAL = 3
 
 
 @dataclass(frozen=True)
@@ -66,14 +68,14 @@ def clause_name(check: Check) -> str:
     return checks.check_name(check)
 
 
-def clause_sheet(pool: PoolResult) -> Sheet:
+def clause_sheet(pool: PoolResult, chosen: Sequence[Check] = ()) -> Sheet:
     rows = [
         [
             Entry(clause_name(check)),
             Entry(check.status, tone=STATUS_VERDICTS[check.status]),
             Entry(measured(pool, check)),
         ]
-        for check in pool.judgement.checks
+        for check in chosen or pool.judgement.checks
     ]
     return Sheet([Column("SLO"), Column("result"), Column("figure")], rows)
 
@@ -88,11 +90,12 @@ def pool_sheet(evidence: Evidence, most: int | None = None, *, intervals: bool =
         others.append(facts.REJECTED)
     known = {metric.column for metric in judged}
     others = [each for each in _measured(others, rows) if each.column not in known]
-    identity = _identity_columns(evidence)
+    identity, partial = _identity_columns(evidence), _partial_clauses(evidence)
     columns = [
         *identity,
         Column("verdict"),
         *(Column(metric.label, numeric=True, source=metric.column) for metric in judged),
+        *(Column(each.name, numeric=True, source=each.column) for each in partial),
         *(Column(each.label, numeric=True, optional=True, source=each.column) for each in others),
     ]
     tags = standouts.tags(evidence)
@@ -101,7 +104,9 @@ def pool_sheet(evidence: Evidence, most: int | None = None, *, intervals: bool =
             Entry(evidence.pools[index].name, tag=tags.get(index, ""), row=index),
             *_identity(rows[index], identity[1:]),
             verdict_entry(evidence.pools[index].verdict),
-            *(_figure(metric, rows[index]) for metric in (*judged, *others)),
+            *(_figure(metric, rows[index]) for metric in judged),
+            *(_checked(evidence.pools[index], clause) for clause in partial),
+            *(_figure(metric, rows[index]) for metric in others),
         ]
         for index in shown
     ]
@@ -110,7 +115,9 @@ def pool_sheet(evidence: Evidence, most: int | None = None, *, intervals: bool =
         notes.insert(0, "Figures are means over the repeats, with 95% intervals where judged.")
     if len(shown) < len(rows):
         notes.insert(0, f"Showing {len(shown)} of {len(rows):,} rows. summary.csv has them all.")
-    settings = [_settings(evidence.pools[index].cell.pool) for index in shown]
+    settings = [_settings(evidence.pools[index].cell.setup) for index in shown]
+    if len(evidence.profile.pools) > 1 and (setup := evidence.pools[0].cell.setup).pools:
+        notes.append(f"Threads and queued are those of {setup.pools[setup.varied][0]}.")
     return Sheet(columns, body, notes=notes, settings=settings if len(body) > 1 else ())
 
 
@@ -119,7 +126,11 @@ def leaders_sheet(evidence: Evidence) -> Sheet | None:
     if len(leaders := standouts.leaders(evidence)) < 2:
         return None
     metrics = [*_judged_metrics(evidence), facts.THREADS]
-    columns = [Column("pool"), Column("best by"), *(Column(m.label, numeric=True) for m in metrics)]
+    columns = [
+        Column(facts.noun(evidence)),
+        Column("best by"),
+        *(Column(m.label, numeric=True) for m in metrics),
+    ]
     body = [
         [
             Entry(facts.label_of(evidence, evidence.pools[index]), row=index),
@@ -128,7 +139,7 @@ def leaders_sheet(evidence: Evidence) -> Sheet | None:
         ]
         for index, measures in leaders.items()
     ]
-    return Sheet(columns, body, "The best backed pool depends on the measure")
+    return Sheet(columns, body, "Which is best depends on the measure")
 
 
 def kind_sheets(evidence: Evidence, indexes: Sequence[int] | None = None) -> list[Sheet]:
@@ -140,28 +151,47 @@ def kind_sheets(evidence: Evidence, indexes: Sequence[int] | None = None) -> lis
     for index in facts.featured(evidence) if indexes is None else indexes:
         body = [
             [Entry(str(row["kind"])), *(_figure(metric, row) for metric in metrics)]
-            for row in _kinds_by_row(evidence).get(_row_key(evidence.summary_rows[index]), ())
+            for row in facts.rows_of(evidence, index, "kind_rows")
         ]
         title = f"By kind of task: {facts.label_of(evidence, evidence.pools[index])}"
         sheets += [Sheet(columns, body, title)] if body else []
     return sheets
 
 
-def _row_key(row: Row) -> tuple[object, ...]:
-    return row["pool"], row["engine"], row["load"]
+def part_sheets(evidence: Evidence, index: int) -> list[Sheet]:
+    """For a service: its pools and resources, and where a slow task's time went."""
+    pool = evidence.pools[index]
+    if not parts.is_service(pool):
+        return []
+    of = f": {facts.label_of(evidence, pool)}" * (len(evidence.pools) > 1)
+    metrics = (parts.BUSY, parts.WAIT, parts.LONGEST_WAIT, parts.REFUSED)
+    columns = [Column(each.label, True, each is parts.LONGEST_WAIT) for each in metrics]
+    body = [
+        [
+            Entry(part.name + f" ({part.role})" * bool(part.role)),
+            Entry(part.size),
+            *(Entry(metric.text(part.figures)) for metric in metrics),
+        ]
+        for part in parts.service_parts(evidence, index)
+    ]
+    sheets = [Sheet([Column("part"), Column("size"), *columns], body, f"Pools and resources{of}")]
+    if spells := parts.spells(pool):
+        body = [
+            [Entry(each.name), Entry(facts.show_ms(each.spent_ms)), Entry(f"{each.share:.0%}")]
+            for each in spells
+        ]
+        columns = [Column("part"), Column("time", numeric=True), Column("share", numeric=True)]
+        sheets.append(Sheet(columns, body, f"The time of {parts.slow_task(pool)}{of}"))
+    return [sheet for sheet in sheets if sheet.rows]
 
 
-@per_result
-def _kinds_by_row(evidence: Evidence) -> dict[tuple[object, ...], list[Row]]:
-    found: dict[tuple[object, ...], list[Row]] = {}
-    for row in evidence.kind_rows:
-        found.setdefault(_row_key(row), []).append(row)
-    return found
-
-
-def _settings(pool: PoolSpec) -> dict[str, float | str]:
-    sizes = {"core": pool.core, "max": pool.max, "queue": pool.queue}
-    return {**{key: show_bound(size) for key, size in sizes.items()}, "policy": pool.policy}
+def _settings(setup: Setup) -> dict[str, float | str]:
+    settings: dict[str, float | str] = {**dict(setup.resources), "replicas": setup.replicas}
+    if pool := setup.pool:
+        sizes = {"core": pool.core, "max": pool.max, "queue": pool.queue}
+        settings |= {key: show_bound(size) for key, size in sizes.items()}
+        settings["policy"] = pool.policy
+    return settings
 
 
 def _chosen(evidence: Evidence, most: int | None) -> list[int]:
@@ -180,7 +210,7 @@ def _judged_metrics(evidence: Evidence) -> list[Metric]:
     """Latency beside loss, then the other clauses. A limit of 0 that all keep is left out."""
     rest = [
         metric
-        for clause in evidence.manifest.slo
+        for clause in facts.overall(evidence)
         if clause.kind != "percentile" and clause.key != "loss"
         for metric in [facts.metric_of(clause)]
         if clause.limit or any(metric.of(row) > 0 for row in evidence.summary_rows)
@@ -188,12 +218,30 @@ def _judged_metrics(evidence: Evidence) -> list[Metric]:
     return [*facts.judged_latencies(evidence), facts.LOSS, *rest]
 
 
+def _partial_clauses(evidence: Evidence) -> list[Clause]:
+    """A few of the limits on some kinds of task only, from the tightest. Rows have them all."""
+    strains: dict[Clause, float] = {}
+    for pool in evidence.pools if len(evidence.pools) > 1 else ():
+        for check in (each for each in pool.judgement.checks if each.clause.of and each.value):
+            strains[check.clause] = max(strains.get(check.clause, 0), check.strain)
+    return sorted(strains, key=strains.__getitem__, reverse=True)[:_MOST_PARTIAL]
+
+
+def _checked(pool: PoolResult, clause: Clause) -> Entry:
+    own = (each for each in pool.judgement.checks if each.clause == clause and not each.window)
+    if (check := next(own, None)) is None:
+        return Entry(facts.NOT_MEASURED)
+    figures = {"": check.value, "_low": check.low, "_high": check.high}
+    row: Row = {clause.column + end: figure for end, figure in figures.items()}
+    return _figure(facts.metric_of(clause), row | {"unfinished": pool.lower_bounds})
+
+
 def _measured(metrics: Sequence[Metric], rows: Sequence[Row]) -> list[Metric]:
     return [each for each in metrics if not all(math.isnan(each.of(row)) for row in rows)]
 
 
 def _identity_columns(evidence: Evidence) -> list[Column]:
-    columns = [Column("pool")]
+    columns = [Column(facts.noun(evidence))]
     if any(pool.cell.load != 1 for pool in evidence.pools):
         columns += [Column("load", numeric=True), Column(facts.OFFERED.label, numeric=True)]
     return columns + [Column("engine")] * facts.several_engines(evidence)

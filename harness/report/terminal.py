@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from harness.analysis.verdict import worst
-from harness.report import conclusion, facts, tables
+from harness.report import conclusion, facts, standouts, tables
 from harness.report.console import STYLES, Screen
 from harness.report.tables import Column, Entry, Sheet
 from harness.results.model import Answer, Evidence, PoolResult
 from harness.wording.account import account_of
 from harness.wording.remarks import qualifiers
+from harness.wording.requests import http_remarks
 
 MOST_ROWS = 30
 
@@ -21,7 +22,8 @@ def print_result(evidence: Evidence) -> None:
         _print_one(screen, evidence, evidence.pools[0])
     else:
         _print_many(screen, evidence)
-    for sheet in tables.kind_sheets(evidence):
+    parts = tables.part_sheets(evidence, standouts.subject(evidence))
+    for sheet in (*parts, *tables.kind_sheets(evidence)):
         screen.blank()
         screen.table(sheet)
     if evidence.folder:
@@ -115,7 +117,7 @@ def _print_answer(screen: Screen, evidence: Evidence, answer: Answer) -> None:
 def _explain(screen: Screen, evidence: Evidence, index: int, indent: int) -> None:
     told = account_of(evidence.profile, evidence.pools[index])
     screen.say(*told.reasons, indent=indent)
-    for remark in facts.http_remarks(evidence.summary_rows[index]):
+    for remark in http_remarks(evidence.pools[index]):
         screen.say(remark, indent=indent)
     for warning in told.warnings:
         screen.say(("Warning:", "bold yellow"), warning, indent=indent)

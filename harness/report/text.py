@@ -9,6 +9,7 @@ _UNSHOWABLE = re.compile(
 # $ starts maths on GitHub. An underscore inside a word is safe.
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
+BACKTICKED = re.compile(r"`(\w[\w.: -]{0,60})`")
 _FOLDERS = re.compile(r"""(?<![\w/.~\])-])(?:[A-Za-z]:\\|/)(?:[^/\\\s'"]+[/\\])+""")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
@@ -25,7 +26,17 @@ def plain_lines(text: str) -> str:
 
 def markdown_text(text: object) -> str:
     """Safe in a paragraph, a heading, a list item or a table cell."""
-    escaped = _MARKDOWN.sub(r"\\\g<0>", plain(text)).translate(_ENTITIES)
+    return _escaped(plain(text))
+
+
+def markdown_worded(text: str) -> str:
+    """As `markdown_text`, but a `name` stays code."""
+    pieces = BACKTICKED.split(plain(text))
+    return "".join(f"`{each}`" if at % 2 else _escaped(each) for at, each in enumerate(pieces))
+
+
+def _escaped(text: str) -> str:
+    escaped = _MARKDOWN.sub(r"\\\g<0>", text).translate(_ENTITIES)
     return _LIST_NUMBER.sub(r"\1\\\2", escaped)
 
 
@@ -41,11 +52,6 @@ def shortened(text: str, most: int) -> str:
 
 def sentence(text: str) -> str:
     return text if text.endswith((".", ".)", "!", "?", "。")) else f"{text}."
-
-
-def listed(words: list[str]) -> str:
-    """`a, b and c`."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def without_folders(text: str) -> str:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from harness.report.text import listed, without_folders
+from harness.report.text import without_folders
 from harness.spec.arrivals import Stage
 from harness.spec.distributions import Distribution
 from harness.spec.profile import Profile
@@ -15,6 +15,7 @@ from harness.spec.units import (
     format_share,
     format_size,
 )
+from harness.wording.phrases import listed
 from harness.workload.demand import stage_tasks
 
 _MOST_LISTED = 8

@@ -1,5 +1,7 @@
 """When tasks arrive: the stages of a profile."""
 
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -100,3 +102,8 @@ class Stage(Section):
             if (size := getattr(self, key))
         }
         return self.model_copy(update=rates | sizes)
+
+
+def stage_edges_s(stages: Sequence[Stage]) -> list[float]:
+    """When each stage starts, and when the last one ends."""
+    return [0.0, *accumulate(stage.length_s for stage in stages)]

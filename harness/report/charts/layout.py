@@ -91,7 +91,7 @@ def draw_x_axis(surface: Surface, panel: Panel) -> None:
         for row, words in enumerate(label.splitlines(), 1):
             lettering = Lettering("middle", spare=crowded and at % 2 == 1)
             surface.text(x, height + 1 + row * _LINE_PX, words, lettering)
-    if not axis.named:
+    if axis.ticks and not axis.named:
         surface.stroke(0, height, 1, height, _EDGE)
     if axis.title:
         surface.text(0.5, height + below_px(panel) - 5, axis.title, Lettering("middle", "ink"))
@@ -118,7 +118,9 @@ def draw_marks(surface: Surface, panel: Panel) -> None:
                 surface.box(left, top, right, bottom, mark.look, mark.target)
             case Note():
                 y = (12 if mark.y is None else down(mark.y, 0) + 4) + mark.shift_px
-                surface.text(across(mark.x, 0), y, mark.text, _beside(mark.anchor, mark.ink))
+                surface.text(
+                    across(mark.x, 0), y, mark.text, _beside(mark.anchor, mark.ink, mark.bold)
+                )
             case Rule(axis="x"):
                 x = across(mark.value, 0)
                 surface.stroke(x, 0, x, panel.height_px, mark.look)
@@ -137,9 +139,9 @@ def levels(panel: Panel) -> list[Rule]:
     return [mark for mark in panel.marks if isinstance(mark, Rule) and mark.axis == "y"]
 
 
-def _beside(anchor: Anchor, ink: str | None = None) -> Lettering:
+def _beside(anchor: Anchor, ink: str | None = None, bold: bool = False) -> Lettering:
     shift_px = {"start": 4, "middle": 0, "end": -4}[anchor]
-    return Lettering(anchor, ink or "ink", shift_px, halo=not ink)
+    return Lettering(anchor, ink or "ink", shift_px, halo=not ink, bold=bold)
 
 
 def _turned(panel: Panel) -> bool:

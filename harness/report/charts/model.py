@@ -65,6 +65,7 @@ class Note:
     anchor: Anchor = "start"
     ink: str | None = None  # For text on a filled box. Other text is kept clear by a halo.
     shift_px: float = 0  # Downwards.
+    bold: bool = False
 
 
 Mark = Line | Dot | Box | Rule | Note

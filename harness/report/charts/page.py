@@ -144,4 +144,5 @@ def _style(look: Look) -> str:
 @functools.lru_cache(maxsize=256)
 def _lettering(lettering: Lettering) -> str:
     kinds = [lettering.anchor, *["halo"] * lettering.halo, *["spare"] * lettering.spare]
+    kinds += ["bold"] * lettering.bold
     return f'class="{" ".join(kinds)}" style="fill:{_colour(lettering.ink)}"'

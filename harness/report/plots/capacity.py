@@ -22,7 +22,7 @@ def charts(evidence: Evidence) -> Iterator[Chart]:
     if not evidence.answer or evidence.manifest.kind != "capacity":
         return
     pools, holding = evidence.pools, evidence.answer.holding_loads
-    rate = mean_rate(facts.profile_of(evidence))
+    rate = mean_rate(evidence.profile)
     known = math.isfinite(rate) and rate > 0
     scale, unit = (rate, "/s") if known else (1.0, "×")
 

@@ -3,16 +3,30 @@
 from harness.report.charts.model import Chart
 from harness.report.plots import (
     capacity,
+    fixes,
     heatmaps,
     loads,
     percentiles,
+    service,
+    time_spent,
     timeline,
     tradeoff,
     workload,
 )
 from harness.results.model import Evidence
 
-_IN_ORDER = (capacity, loads, heatmaps, tradeoff, percentiles, timeline, workload)
+_IN_ORDER = (
+    capacity,
+    fixes,
+    service,
+    time_spent,
+    loads,
+    heatmaps,
+    tradeoff,
+    percentiles,
+    timeline,
+    workload,
+)
 NAMES = tuple(name for module in _IN_ORDER for name in module.NAMES)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from harness.report import facts
+from harness.report.plots.labels import users_text
 from harness.results.model import Evidence, PoolResult
 from harness.spec.pool import POLICIES, PoolSpec
 
@@ -41,13 +42,23 @@ def _show_bound(size: float) -> str:
     return "∞" if math.isinf(size) else f"{size:,.0f}"
 
 
-_THREADS = _Axis("core = max", lambda each: each.cell.pool.core, _show_bound)
+def _pool(result: PoolResult) -> PoolSpec:
+    assert result.cell.pool, "Only a pool's settings form a grid."
+    return result.cell.pool
+
+
+def _resource(at: int, name: str) -> _Axis:
+    return _Axis(users_text(name, 20), lambda each: each.cell.setup.resources[at][1], _show_bound)
+
+
+_THREADS = _Axis("core = max", lambda each: _pool(each).core, _show_bound)
 _CORE = _Axis("core", _THREADS.value, _show_bound)
-_MAX = _Axis("max", lambda each: _bound(each.cell.pool.max), _show_bound)
-_QUEUE = _Axis("queue", lambda each: _bound(each.cell.pool.queue), _show_bound)
+_MAX = _Axis("max", lambda each: _bound(_pool(each).max), _show_bound)
+_QUEUE = _Axis("queue", lambda each: _bound(_pool(each).queue), _show_bound)
 _POLICY = _Axis(
-    "policy", lambda each: POLICIES.index(each.cell.pool.policy), lambda at: POLICIES[int(at)]
+    "policy", lambda each: POLICIES.index(_pool(each).policy), lambda at: POLICIES[int(at)]
 )
+_REPLICAS = _Axis("replicas", lambda each: each.cell.setup.replicas, _show_bound)
 _LOAD = _Axis("load", lambda each: each.cell.load, facts.show_load)
 
 
@@ -57,20 +68,29 @@ def lay_out(evidence: Evidence) -> Layout:
     return _as_grid(evidence.pools, order) or _as_list(evidence, order)
 
 
-def _told_by_sizes(pool: PoolSpec) -> bool:
-    return pool.preset is None or (pool.executor, pool.growth) == ("thread-pool", "queue-first")
+def _told_by_sizes(pool: PoolSpec, usual: PoolSpec) -> bool:
+    return pool.preset is None or (pool.executor, pool.growth) == (usual.executor, usual.growth)
 
 
 def _as_grid(pools: Sequence[PoolResult], order: Sequence[int]) -> Layout | None:
-    if len({each.name for each in pools if each.cell.pool.preset is None}) < _FEWEST_IN_GRID:
+    if any(each.cell.pool is None for each in pools):
+        return None
+    varies = len({_pool(each) for each in pools}) > 1
+    cells = [each for each in pools if _pool(each).preset is None or not varies]
+    if len({each.name for each in cells}) < _FEWEST_IN_GRID:
         return None
     # Where a preset has the sizes of a grid cell, the cell keeps its place.
     members = sorted(
-        (at for at in order if _told_by_sizes(pools[at].cell.pool)),
-        key=lambda at: pools[at].cell.pool.preset is not None,
+        (at for at in order if _told_by_sizes(_pool(pools[at]), _pool(cells[0]))),
+        key=lambda at: _pool(pools[at]).preset is not None,
     )
-    fixed = all(pools[at].cell.pool.core == pools[at].cell.pool.max for at in members)
-    axes = [*([_THREADS] if fixed else [_CORE, _MAX]), _QUEUE, _POLICY, _LOAD]
+    fixed = all(_pool(pools[at]).core == _pool(pools[at]).max for at in members)
+    resources = [_resource(at, name) for at, (name, _) in enumerate(pools[0].cell.setup.resources)]
+    shared = [each for each in (*resources, _REPLICAS) if len({*map(each.value, pools)}) > 1]
+    sizes = [*([_THREADS] if fixed else [_CORE, _MAX]), _QUEUE, _POLICY]
+    axes = [*sizes * varies, *shared, _LOAD]
+    if len(axes) < 2:
+        return None
     values = {axis: sorted({axis.value(pools[at]) for at in members}) for axis in axes}
     # Policy names are too long for ticks, so they title panels.
     longest = sorted((a for a in axes if a is not _POLICY), key=lambda axis: -len(values[axis]))[:2]
@@ -88,8 +108,8 @@ def _as_grid(pools: Sequence[PoolResult], order: Sequence[int]) -> Layout | None
         if panel_of[at] in panels:
             row, column = (rank[axis][axis.value(pools[at])] for axis in (down, across))
             taken.setdefault((panels.index(panel_of[at]), row, column), at)
-    cells = len(panels) * len(values[down]) * len(values[across])
-    if len(taken) < _LEAST_FILLED * cells and len(pools) <= MOST_LISTED:
+    room = len(panels) * len(values[down]) * len(values[across])
+    if len(taken) < _LEAST_FILLED * room and len(pools) <= MOST_LISTED:
         return None
     return Layout(
         row_title=down.name,

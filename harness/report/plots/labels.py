@@ -1,5 +1,6 @@
 """The words and marks that several plots share."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from harness.report.charts.looks import Look
 from harness.report.charts.model import Anchor, Box, Key, Mark, Note, Panel, Rule
 from harness.report.text import plain, shortened
 from harness.results.model import Evidence
+from harness.spec.arrivals import stage_edges_s
 from harness.spec.profile import Profile
 from harness.spec.units import format_number
 
@@ -24,7 +26,12 @@ def source(evidence: Evidence) -> str:
 
 
 def pool_label(evidence: Evidence, index: int) -> str:
-    return users_text(facts.label_of(evidence, evidence.pools[index]), 48)
+    return users_text(facts.label_of(evidence, evidence.pools[index]), 56)
+
+
+def of_row(evidence: Evidence, index: int) -> str:
+    """For the end of a title."""
+    return f": {pool_label(evidence, index)}" * (len(evidence.pools) > 1)
 
 
 def judged_label(evidence: Evidence, index: int) -> str:
@@ -49,13 +56,7 @@ def stacked(panels: Sequence[Panel]) -> list[Panel]:
     return [*(replace(panel, x=bare) for panel in panels[:-1]), panels[-1]]
 
 
-def stage_edges_s(profile: Profile) -> list[float]:
-    edges_s = [0.0]
-    for stage in profile.arrivals:
-        edges_s.append(edges_s[-1] + stage.length_s)
-    return edges_s
-
-
+@functools.lru_cache(maxsize=256)
 def time_axis(end_s: float) -> Axis:
     unit, unit_s = ("h", 3600) if end_s > 10_800 else ("min", 60) if end_s > 600 else ("s", 1)
     step = round_step(end_s / unit_s / 8)
@@ -66,8 +67,9 @@ def time_axis(end_s: float) -> Axis:
 
 def phases(profile: Profile, end_s: float, *, named: bool) -> Iterator[Mark]:
     """The warm-up, any upset and a shutdown, shaded."""
-    edges_s, found = stage_edges_s(profile), []
-    if warm := [at for at, stage in enumerate(profile.arrivals) if stage.warmup]:
+    stages = profile.streams[0][0]
+    edges_s, found = stage_edges_s(stages), []
+    if warm := [at for at, stage in enumerate(stages) if stage.warmup]:
         found.append(("warm-up", edges_s[warm[0]], edges_s[warm[-1] + 1], "muted"))
     if (upset := find_upset(profile)) and upset.name != "spike":
         found.append((*upset, "orange"))

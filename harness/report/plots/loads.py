@@ -38,7 +38,7 @@ def charts(evidence: Evidence) -> Iterator[Chart]:
 
 
 def load_axis(evidence: Evidence) -> Axis:
-    rate = mean_rate(facts.profile_of(evidence))
+    rate = mean_rate(evidence.profile)
 
     def show(load: float) -> str:
         per_s = f"\n{format_number(load * rate)}/s" if math.isfinite(rate) and rate else ""

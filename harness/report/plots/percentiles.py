@@ -23,7 +23,7 @@ def charts(evidence: Evidence) -> Iterator[Chart]:
     }
     if not drawn:
         return
-    clauses = [each for each in evidence.manifest.slo if each.kind == "percentile"]
+    clauses = [each for each in facts.overall(evidence) if 0 < each.percentile < 100]
     pointed = {*_TICKS[1:], 95, *(clause.percentile for clause in clauses)}
     marks: list[Mark] = []
     for index, look in drawn.items():

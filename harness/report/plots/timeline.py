@@ -1,127 +1,108 @@
-"""The first repeat of some rows, over time."""
+"""Some rows over time: their first repeat, and their long run."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from harness.analysis.series import Series
 from harness.report import facts
 from harness.report.charts import axes, looks
-from harness.report.charts.axes import Axis, Show
+from harness.report.charts.axes import Axis
 from harness.report.charts.looks import Look
 from harness.report.charts.model import Chart, Key, Line, Mark, Panel, Rule
 from harness.report.plots import labels
+from harness.report.plots.tracks import Track, tracks_of
 from harness.results.model import Evidence
-from harness.spec.pool import PoolSpec
-from harness.spec.slo import MIB
-from harness.spec.units import format_number
+from harness.spec.units import format_duration
 
-NAMES = ("timeline",)
-
-
-@dataclass(frozen=True)
-class _Track:
-    """What one panel follows."""
-
-    field: str  # Of Series.
-    title: str
-    unit: str
-    show: Show = format_number
-    limit: Rule | None = None
+NAMES = ("timeline", "long-run")
+_LOOKS = [replace(look, width=1.4) for look in looks.LINES]
+_HOW = "Rates are means over each short interval, and levels are its highest."
 
 
 def charts(evidence: Evidence) -> Iterator[Chart]:
-    if chart := Timelines(evidence).of(facts.featured(evidence)):
-        yield chart
+    for long in (False, True):
+        if chart := Timelines(evidence, long=long).of(facts.featured(evidence)):
+            yield chart
 
 
 class Timelines:
-    """All the timelines of a result have the same panels, so that any two can be overlaid."""
+    """They all have the same panels, so that any two can be laid over one another."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence, self._profile = evidence, facts.profile_of(evidence)
-        self._tracks, self._source = list(_tracks(evidence)), labels.source(evidence)
+    def __init__(self, evidence: Evidence, *, long: bool, most_pools: int = 4) -> None:
+        self._evidence, self._long = evidence, long
+        self._series = {
+            index: series
+            for index, pool in enumerate(evidence.pools)
+            if (series := pool.long_series if long else pool.series)
+        }
+        tracks = tracks_of(evidence, [*self._series.values()], most_pools) if self._series else ()
+        self._tracks = [track for track in tracks if not (long and track.field == "arrivals")]
 
     def of(self, rows: Sequence[int]) -> Chart | None:
         evidence = self._evidence
-        drawn = {
-            index: replace(look, width=1.4)
-            for index, look in zip(rows, looks.LINES, strict=False)
-            if evidence.pools[index].series
-        }
+        drawn = {at: look for at, look in zip(rows, _LOOKS, strict=False) if at in self._series}
         if not drawn:
             return None
-        times = [series.time_s for index in drawn if (series := evidence.pools[index].series)]
+        times = [self._series[index].time_s for index in drawn]
         x = labels.time_axis(max(time_s[-1] + time_s[0] for time_s in times))
-        panels = [self._panel(track, x, drawn) for track in self._tracks]
+        panels = labels.stacked([self._panel(track, x, drawn) for track in self._tracks])
         keys = [Key(labels.judged_label(evidence, index), look) for index, look in drawn.items()]
-        if len(drawn) == 1 and not facts.is_external(evidence):
+        if len(drawn) == 1 and any(track.field == "threads" for track in self._tracks):
             keys.append(Key("busy threads", looks.WASH))
-        caption = "Rates are means over each short interval. The other figures are its highest."
-        title = "The first repeat over time"
-        stack = labels.stacked(panels)
-        return Chart("timeline", title, caption, stack, keys, self._source, overlays=True)
+        name, title, source = "timeline", "The first repeat over time", labels.source(evidence)
+        caption = _HOW
+        if self._long:
+            name, title = "long-run", "The long run over time"
+            source = f"{labels.users_text(evidence.manifest.profile_name)}: simulated"
+            keys[: len(drawn)] = [
+                Key(f"{labels.pool_label(evidence, at)}: {evidence.pools[at].verdict}", look)
+                for at, look in drawn.items()
+            ]
+            caption = f"The profile again on warm threads, and then its last load going on. {_HOW}"
+        if self._series[next(iter(drawn))].percentile_ms:
+            caption += " A percentile is over the tasks due around that time, so it can cross the"
+            caption += " limit for a while. The verdict is on all the tasks."
+        caption += " All is for one replica." * (evidence.profile.replicas.count > 1)
+        return Chart(name, title, caption, panels, keys, source, overlays=True)
 
-    def _panel(self, track: _Track, x: Axis, drawn: dict[int, Look]) -> Panel:
-        pools = self._evidence.pools
-        marks: list[Mark] = [*labels.phases(self._profile, x.end, named=track is self._tracks[0])]
+    def _panel(self, track: Track, x: Axis, drawn: dict[int, Look]) -> Panel:
+        evidence, first = self._evidence, next(iter(drawn))
+        marks = [*self._events(x, drawn, named=track is self._tracks[0])]
         rules = [track.limit] if track.limit else []
-        first, top = pools[next(iter(drawn))], 0.0
         if len(drawn) == 1:
-            rules += _sizes(first.cell.pool, track.field)
-        if len(drawn) == 1 and track.field == "threads" and first.series:
-            marks.append(Line(first.series.time_s, first.series.active, looks.WASH, "busy"))
+            rules += track.sizes(evidence.pools[first].cell.setup)
+            marks += _busy(track, self._series[first])
         # Rows at one load share their arrivals, so those are drawn once.
-        loads = {pools[at].cell.load for at in drawn}
-        shared = track.field == "arrivals" and len(drawn) > len(loads) == 1
-        for index, look in drawn.items():
-            series = pools[index].series
-            assert series
-            values = getattr(series, track.field)
-            top = max([top, *filter(None, values)])
-            if shared:
-                marks.append(Line(series.time_s, values, Look("muted", 1.4), "all pools"))
-                break
-            marks.append(
-                Line(series.time_s, values, look, labels.pool_label(self._evidence, index))
-            )
-        near = [
-            rule for rule in rules if rule.value <= 8 * top
-        ]  # A far one would flatten the data.
+        cells = [evidence.pools[index].cell for index in drawn]
+        alike = len({(cell.load, cell.setup.replicas) for cell in cells}) == 1 < len(cells)
+        shared = track.field == "arrivals" and alike and not _loops(evidence)
+        top = 0.0
+        for index, look in ({first: Look("muted", 1.4)} if shared else drawn).items():
+            values = track.values(series := self._series[index])
+            top = max([top, *axes.finite(values)])
+            marks.append(Line(series.time_s, values, look, labels.pool_label(evidence, index)))
+        near = [rule for rule in rules if rule.value <= 8 * top]  # A far one would flatten it all.
         top = max([top, *(rule.value * 1.15 for rule in near)])
         whole = track.field in ("threads", "queued")
         y = axes.from_zero(top, track.show, unit=track.unit, ticks=3, whole=whole)
         return Panel(x, y, [*marks, *near], track.title, 84)
 
-
-def _tracks(evidence: Evidence) -> Iterator[_Track]:
-    rejected = any(pool.series and any(pool.series.rejections) for pool in evidence.pools)
-    none = ", none of them rejected" * (not rejected)
-    yield _Track("arrivals", f"Arrivals (tasks/s){none}", "tasks/s")
-    if not facts.is_external(evidence):
-        yield _Track("threads", "Threads", "threads")
-        yield _Track("queued", "Queue (tasks)", "tasks")
-    if rejected:
-        yield _Track("rejections", "Rejections (tasks/s)", "tasks/s")
-    # The SLO limits a percentile, so it is no line for the slowest task.
-    yield _Track("latency_ms", "Slowest task, by when it was due", "ms", facts.show_ms)
-    if (limit := _memory_limit(evidence)) and not facts.is_external(evidence):
-        estimated = " (estimated)" * any(pool.engine == "sim" for pool in evidence.pools)
-        yield _Track("memory_mib", f"Memory growth{estimated}", "MiB", facts.show_mib, limit)
+    def _events(self, x: Axis, drawn: dict[int, Look], *, named: bool) -> Iterator[Mark]:
+        if not self._long:
+            yield from labels.phases(self._evidence.profile, x.end, named=named)
+        elif len(drawn) == 1 and (long_run := self._evidence.pools[next(iter(drawn))].long_run):
+            since_s = min(axes.finite(each.since_s for each in long_run.against), default=math.nan)
+            if not math.isnan(since_s):
+                words = f"first over the limit, at {format_duration(since_s)}" * named
+                yield Rule("x", since_s, words, Look("red", 1.5))
 
 
-def _memory_limit(evidence: Evidence) -> Rule | None:
-    if (limit := facts.MEMORY.limit(evidence)) is not None:
-        return labels.limit_rule(facts.MEMORY, limit)
-    most = facts.profile_of(evidence).memory_limit
-    return Rule("y", most / MIB, "memory limit") if most else None
+def _busy(track: Track, series: Series) -> list[Line]:
+    if track.field != "threads":
+        return []
+    return [Line(series.time_s, replace(track, field="active").values(series), looks.WASH, "busy")]
 
 
-def _sizes(pool: PoolSpec, field: str) -> list[Rule]:
-    sizes = {
-        "threads": {"max": pool.max} | ({"core": pool.core} if pool.core != pool.max else {}),
-        "queued": {"full at": pool.queue},
-    }.get(field, {})
-    return [
-        Rule("y", size, f"{word} {size:,}", looks.GUIDE, "start" if word == "core" else "end")
-        for word, size in sizes.items()
-        if size
-    ]
+def _loops(evidence: Evidence) -> bool:
+    return any(stage.loops for stage in evidence.profile.stages)

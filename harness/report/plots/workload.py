@@ -9,14 +9,14 @@ import numpy as np
 from harness.report import facts
 from harness.report.charts import axes, looks
 from harness.report.charts.looks import Look
-from harness.report.charts.model import Box, Chart, Line, Mark, Note, Panel, Rule
+from harness.report.charts.model import Anchor, Box, Chart, Key, Line, Mark, Note, Panel, Rule
 from harness.report.plots import labels
 from harness.results.model import Evidence
-from harness.spec.arrivals import Stage
+from harness.spec.arrivals import Stage, stage_edges_s
 from harness.spec.distributions import Distribution
 from harness.spec.profile import Profile
 from harness.spec.steps import walk
-from harness.spec.units import format_duration, format_number
+from harness.spec.units import format_count, format_duration, format_number
 from harness.workload.durations import sample_s
 
 NAMES = ("workload",)
@@ -26,14 +26,26 @@ _DRAWS = 20_000
 
 
 def charts(evidence: Evidence) -> Iterator[Chart]:
-    profile = facts.profile_of(evidence)
+    profile = evidence.profile
     end_s = evidence.manifest.duration_s or 1
-    if profile.arrivals:
-        marks = _stages(profile, end_s)
+    keys, streams = [], profile.streams[: len(looks.LINES)]
+    if profile.stages:
+        marks, lumps = list[Mark](), list[tuple[float, str]]()
+        for (stages, kinds), look in zip(streams, looks.LINES, strict=False):
+            name = labels.users_text(", ".join(kind.name for kind in kinds), 20)
+            keys += [Key(name, look)] * (len(streams) > 1)
+            marks += _stages(stages, look)
+            lumps += [
+                (at, f"{name}: " * (len(streams) > 1) + words) for at, words in _lumps(stages)
+            ]
+        for row, (start_s, words) in enumerate(lumps if len(lumps) <= _MOST_NAMED_BURSTS else []):
+            anchor: Anchor = "end" if start_s > 0.5 * end_s else "start"
+            marks.append(Note(start_s, None, words, anchor, shift_px=30 + 16 * row))
     elif replayed := next((pool for pool in evidence.pools if pool.series), None):
         assert replayed.series
         series, load = replayed.series, replayed.cell.load
-        marks = _rates([s * load for s in series.time_s], [rate / load for rate in series.arrivals])
+        times_s = [time_s * load for time_s in series.time_s]
+        marks = _rates(times_s, [rate / load for rate in series.arrivals], looks.LINES[0])
     else:
         return
     rates = axes.finite(y for mark in marks if isinstance(mark, Line) for y in mark.ys)
@@ -48,34 +60,46 @@ def charts(evidence: Evidence) -> Iterator[Chart]:
     caption += f", with the first {_MOST_STEPS} of its steps" * (len(steps) > _MOST_STEPS)
     name = labels.users_text(evidence.manifest.profile_name)
     yield Chart(
-        "workload", "When tasks arrive, and how long they take", f"{caption}.", panels, source=name
+        "workload", "When tasks arrive, and how long they take", f"{caption}.", panels, keys, name
     )
 
 
-def _rates(times_s: list[float], rates: list[float]) -> list[Mark]:
-    return [Line(times_s, rates, looks.WASH), Line(times_s, rates, looks.LINES[0])]
+def _rates(times_s: list[float], rates: list[float], look: Look) -> list[Mark]:
+    return [Line(times_s, rates, Look(look.ink, opacity=0.15)), Line(times_s, rates, look)]
 
 
-def _stages(profile: Profile, end_s: float) -> list[Mark]:
-    edges_s = labels.stage_edges_s(profile)
-    times_s, rates, lumps = [], [], []
+def _stages(stages: list[Stage], look: Look) -> list[Mark]:
+    edges_s = stage_edges_s(stages)
+    times_s, rates = [], []
     marks: list[Mark] = []
-    for stage, start_s, stop_s in zip(profile.arrivals, edges_s, edges_s[1:], strict=False):
+    for stage, start_s, stop_s in zip(stages, edges_s, edges_s[1:], strict=False):
         if stage.burst:
-            lumps.append((start_s, f"burst of {stage.burst:,}"))
+            marks.append(Rule("x", start_s, look=Look("red", 3)))
             continue
         times_s += [start_s, stop_s]
         rates += [stage.closing_rate if stage.rate is None else stage.rate, stage.closing_rate]
         if stage.batch:
-            marks += _batches(stage, start_s, most=max(2, 100 // len(profile.arrivals)))
-            pace = "every" if stage.every else "with pauses of"
-            gap = format_duration(stage.every or stage.delay or 0)
-            lumps.append((start_s, f"batches of {stage.batch:,} {pace} {gap}"))
-    marks += [Rule("x", start_s, look=Look("red", 3)) for start_s, _ in lumps]
-    for row, (start_s, words) in enumerate(lumps if len(lumps) <= _MOST_NAMED_BURSTS else []):
-        late = start_s > 0.5 * end_s
-        marks.append(Note(start_s, None, words, "end" if late else "start", None, 30 + 16 * row))
-    return [*_rates(times_s, rates), *marks]
+            marks += _batches(stage, start_s, most=max(2, 100 // len(stages)))
+        elif stage.users:
+            marks.append(Box(Look(look.ink, opacity=0.15), start_s, stop_s))
+    return [*_rates(times_s, rates, look), *marks]
+
+
+def _lumps(stages: list[Stage]) -> Iterator[tuple[float, str]]:
+    """What a rate does not tell, and when it starts."""
+    for stage, start_s in zip(stages, stage_edges_s(stages), strict=False):
+        gap = format_duration(stage.period_s or stage.delay or 0)
+        if stage.burst:
+            yield start_s, f"burst of {stage.burst:,}"
+        elif stage.batch:
+            yield (
+                start_s,
+                f"batches of {stage.batch:,} {'every' if stage.every else 'pausing'} {gap}",
+            )
+        elif stage.users:
+            yield start_s, f"{format_count(stage.users, 'user')} in a loop"
+        elif stage.periodic:
+            yield start_s, f"a job every {gap}"
 
 
 def _batches(stage: Stage, start_s: float, most: int) -> list[Rule]:

@@ -31,8 +31,10 @@ function readFilter(text, rows, sources) {
   const pools = [], others = [], limits = [];
   for (const term of terms) {
     const limit = term.match(/^(.*?)([<≤>≥=≠])(.*)$/)?.slice(1);
-    const read = limit && !rows.some((row) => hasWord(row, term)) ? limit : bareLimit(term, sources);
-    if (read) {
+    const read = limit ?? bareLimit(term, sources);
+    if (limit && !Object.hasOwn(sources, limit[0]) && rows.some((row) => partsOf(row).includes(term))) {
+      others.push((row) => partsOf(row).includes(term));
+    } else if (read) {
       others.push(limitTest(...read, sources));
       limits.push(read.join(" "));
     } else if (/^[\w*-]*\/[^/]*(\/[^/]*)?$|^[\d*]+$/.test(term)) {
@@ -50,17 +52,22 @@ function hasWord(row, word) {
   return words.join(" ").toLowerCase().includes(word);
 }
 
+// A name such as `async=10/50/200 (prestarted), db=4` has the parts async=10/50/200 and db=4.
+function partsOf(row) {
+  return row.name.toLowerCase().split(", ").map((part) => part.split(" ")[0]);
+}
+
 // A whole name is that pool alone. Otherwise each number given has to be the whole of its part.
 function poolTest(term, rows) {
-  const label = (row) => row.name.toLowerCase().split(" ")[0];
-  if (rows.some((row) => label(row) === term)) return (row) => label(row) === term;
+  const labels = (row) => partsOf(row).map((part) => part.split("=").pop());
+  if (term.includes("/") && rows.some((row) => labels(row).includes(term))) return (row) => labels(row).includes(term);
   const wanted = term.split(/[/:]/);
-  return (row) => {
-    const parts = label(row).split(/[/:]/);
-    parts[3] ??= row.fields.policy.text;
+  return (row) => labels(row).some((label) => {
+    const parts = label.split(/[/:]/);
+    parts[3] ??= "abort";
     const fits = (part, at) => (/^\d+$/.test(part) ? parts[at] === part : parts[at]?.startsWith(part));
     return wanted.every((part, at) => part === "*" || fits(part, at));
-  };
+  });
 }
 
 // `0%` or `500ms` alone is a limit on the first column in that unit.
@@ -78,7 +85,7 @@ function limitTest(field, sign, figure, sources) {
   if (!Object.hasOwn(sources, field)) {
     throw new FilterError(`There is no column “${field}”. Use ${Object.keys(sources).join(", ")}.`);
   }
-  if (["pool", "verdict", "policy", "engine"].includes(field)) {
+  if (["pool", "setup", "verdict", "policy", "engine"].includes(field)) {
     if (!"=≠".includes(sign)) throw new FilterError(`${field} is text. Write ${field}=${figure}.`);
     return (row) => TESTS[sign](row.fields[field].text.toLowerCase(), figure);
   }

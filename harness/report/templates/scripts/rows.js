@@ -21,8 +21,8 @@ async function pageOf(id) {
 function sideBySide(ids, pages) {
   const rows = ids.map((id) => results.get(id));
   const cell = (field) => make("td", { className: "number" }, field.shown ?? field.text, make("small", {}, field.interval ?? ""));
-  const lines = columns.slice(1).map(fieldName).map((name) => {
-    const fields = rows.map((row) => row.fields[name]);
+  const lines = columns.slice(1).map((name) => {
+    const fields = rows.map((row) => row.fields[fieldName(name)]);
     const className = fields[0].text === fields[1].text ? "" : "differs";
     return make("tr", { className }, make("td", {}, name), ...fields.map(cell));
   });

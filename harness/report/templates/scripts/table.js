@@ -13,7 +13,7 @@ function fieldName(label) {
 function readRow(line) {
   const fields = {};
   for (const [name, setting] of Object.entries(JSON.parse(line.dataset.settings))) {
-    fields[name] = { value: setting === "unbounded" ? Infinity : setting, text: String(setting) };
+    fields[fieldName(name)] = { value: setting === "unbounded" ? Infinity : setting, text: String(setting) };
   }
   [...line.cells].forEach((cell, at) => {
     const value = cell.dataset.order === undefined ? undefined : Number(cell.dataset.order);
@@ -22,7 +22,7 @@ function readRow(line) {
   });
   const shown = fields.verdict.text, verdict = shown.split(" ").pop();
   fields.verdict = { ...fields.verdict, text: verdict, shown };
-  const name = fields.pool.text, tag = line.querySelector("mark")?.textContent ?? "";
+  const name = fields[columns[0]].text, tag = line.querySelector("mark")?.textContent ?? "";
   const title = [name, fields.load && `at ${fields.load.text} load`, fields.engine && `on ${fields.engine.text}`];
   return { id: line.dataset.row, line, fields, name, tag, verdict, title: title.filter(Boolean).join(" ") };
 }
@@ -65,7 +65,9 @@ function addFilters() {
   const verdict = make("select", { ariaLabel: "Verdict", autocomplete: "off" }, new Option("any verdict", ""));
   verdict.append(...[...new Set(rows.map((row) => row.verdict))].sort().map((name) => new Option(name)));
   const count = make("output");
-  const help = `Filter by pool (${rows[0].name.split(" ")[0]}, or */${rows[0].fields.max.text}/*) and by limits (${latency}<500ms loss=0% core>=10). Click a row for its reason and timeline. Tick two to compare them.`;
+  const [setting] = ["core", "replicas", "load"].filter((name) => new Set(rows.map((row) => row.fields[name]?.text)).size > 1);
+  const examples = [partsOf(rows[0])[0], `${latency}<500ms`, "loss=0%", setting && `${setting}>=${rows[0].fields[setting].value}`];
+  const help = `Filter by name or by limits, as in ${examples.filter(Boolean).join(" or ")}. Click a row for its reason and timeline. Tick two to compare them.`;
   frame.before(make("div", { className: "filters" }, search, verdict, count, make("p", { className: "note" }, help)));
 
   // Each visit to the box is one step for Back.
