@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from harness.api.sweeping import check as check
     from harness.api.sweeping import check_all as check_all
     from harness.api.sweeping import sweep as sweep
+    from harness.api.validating import Validation as Validation
+    from harness.api.validating import validate as validate
     from harness.errors import InputError as InputError
     from harness.errors import RunError as RunError
     from harness.version import __version__ as __version__
@@ -40,6 +42,7 @@ _HOMES = {
     "api.probing": ("Probe", "probe"),
     "api.result": ("Decisions", "Result"),
     "api.sweeping": ("check", "check_all", "sweep"),
+    "api.validating": ("Validation", "validate"),
     "errors": ("InputError", "RunError"),
     "version": ("__version__",),
 }

@@ -67,8 +67,7 @@ def percentile_interval(samples: Sequence[Sample], percentile: float) -> Interva
     total = sum(sample.completed for sample in samples)
     if not total:
         return Interval(0.0, math.inf)
-    lowest = _binomial_quantile(TAIL, total, percentile / 100)
-    highest = _binomial_quantile(1 - TAIL, total, percentile / 100) + 1
+    lowest, highest = rank_interval(total, percentile)
     values = np.concatenate([sample.latency_ms for sample in samples])
     order = values.argsort()
     ranks = [np.concatenate(([0], sample.ranks, [sample.completed + 1])) for sample in samples]
@@ -79,6 +78,12 @@ def percentile_interval(samples: Sequence[Sample], percentile: float) -> Interva
     low = values[order[most.searchsorted(lowest)]] if lowest else 0.0
     high = values[order[fewest.searchsorted(highest)]] if highest <= total else math.inf
     return Interval(float(low), float(high))
+
+
+def rank_interval(tasks: int, percentile: float) -> tuple[int, int]:
+    """The ranks, from 1, that enclose the true percentile. An end beyond the tasks is open."""
+    low, high = (_binomial_quantile(each, tasks, percentile / 100) for each in (TAIL, 1 - TAIL))
+    return low, high + 1
 
 
 def _binomial_quantile(chance: float, trials: int, share: float) -> int:

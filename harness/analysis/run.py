@@ -59,6 +59,7 @@ class Run:
     neighbours: int = 0  # The most other runs that played beside it.
     blocks: Blocks | None = None  # Of a continuation.
     trend: Trend | None = None
+    log: str | None = None  # Of the user's service. A result folder keeps it in a file of its own.
     # Only if it was played in detail:
     series: Series | None = None
     breakdowns: tuple[Breakdown, ...] = ()

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from harness.analysis.findings import Code, Finding
+from harness.analysis.metrics import combine_each
 from harness.analysis.nesting import Place
 from harness.analysis.run import Run
 from harness.analysis.trend import still_growing
@@ -55,7 +56,11 @@ def unplayed_doubts(script: Script, runs: Sequence[Run]) -> Iterator[Finding]:
         rising = still_growing(script.profile, setup, trends[0], long=False)
         yield replace(rising, seen_in=(len(trends), len(runs)))
     if setup.pools:
-        place, share = busiest(script, setup)
+        seen = combine_each([run.pools | run.resources for run in runs]).items()
+        measured = [(name, each["busy_rate"]) for name, each in seen if each["busy_rate"] > 0]
+        # With no steps there is nothing to calculate from.
+        by_formula = [busiest(script, setup)] if script.profile.has_times else []
+        place, share = max(by_formula or measured, key=lambda each: each[1], default=("", 0))
         if share > _MOST_BUSY:
             subject = () if isinstance(place, Part) else (place,)
             yield Finding(Code.NEAR_SATURATION, "blocks", subject, {"busy": share})

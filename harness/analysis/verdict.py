@@ -1,7 +1,7 @@
 """The verdict on one setup at one load, from all its repeats and its long run."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -95,8 +95,11 @@ def clauses_at(profile: Profile, load: float) -> list[Clause]:
     return [clause.at_load(load) for clause in profile.clauses]
 
 
-def judge(profile: Profile, runs: Sequence[Run]) -> Judgement:
-    """By the repeats alone. What it backs has still to pass its long run."""
+def judge(profile: Profile, runs: Sequence[Run], unseen: Collection[str] = ()) -> Judgement:
+    """By the repeats alone. What it backs has still to pass its long run.
+
+    `unseen` names the kinds of work that the runs cannot see.
+    """
     measured = [run for run in runs if run.error is None]
     failures = [
         Finding(Code.FAILED, "blocks", (run.error,), {"repeat": run.repeat + 1})
@@ -107,6 +110,7 @@ def judge(profile: Profile, runs: Sequence[Run]) -> Judgement:
     if not measured:
         return _concluded((), findings)
     clauses = clauses_at(profile, runs[0].cell.load)
+    clauses = [each for each in clauses if not any(name in unseen for name in each.of)]
     checks = [*whole_checks(clauses, measured, Window()), *minute_checks(clauses, measured)]
     findings += [*run_findings(measured), *warmup_findings(clauses, measured)]
     judgement = _concluded(checks, findings)

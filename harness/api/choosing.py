@@ -34,6 +34,8 @@ class Choices:
     pools: dict[str, list[PoolSpec]]  # As they were typed, before any options.
     resources: dict[str, Sequence[int]]
     replicas: Sequence[int]
+    springs: Sequence[tuple[str, str]] = ()  # Each pool's name, with its --spring.
+    spring_profile: str | None = None
 
     @property
     def named(self) -> list[PoolSpec]:
@@ -104,13 +106,14 @@ def read_choices(
     pools: dict[str, list[PoolSpec]] = {}
     for name, text in _by_name("pool", pool, profile.pool_names, varied):
         pools.setdefault(name, []).append(parse_pool(text))
-    if spring:
+    springs = _by_name("spring", spring or None, profile.pools, varied)
+    if springs:
         from harness.importers.spring import choose_pool
 
         choose = partial(
             choose_pool, keep_alive_s=options.keep_alive_s, notify=settings.progress.note
         )
-        for name, text in _by_name("spring", spring, profile.pools, varied):
+        for name, text in springs:
             pools.setdefault(name, []).append(choose(text, spring_profile))
     elif spring_profile and not has_bindings(profile):
         raise InputError("--spring-profile has no effect without a config. Add --spring FILE.")
@@ -120,7 +123,7 @@ def read_choices(
         varied,
         pools,
         read_resources(profile, settings),
-        read_replicas(profile, settings),
+        read_replicas(profile, settings), springs, spring_profile,
     )
 
 

@@ -1,14 +1,13 @@
 """`load`: holds a running service to a profile."""
 
 import re
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import Unpack
+from typing import TypedDict, Unpack
 
 from harness.api.choosing import Loads, make_cells
-from harness.api.options import RunOptions, read_option, read_settings
+from harness.api.options import Headers, PathLike, RunOptions, Statuses, read_settings
 from harness.api.profiles import open_profile
+from harness.api.requests import read_rejected, read_request
 from harness.api.result import Result
 from harness.api.session import open_session
 from harness.engines.base import Watch
@@ -16,29 +15,31 @@ from harness.engines.http.external import ExternalEngine
 from harness.engines.http.fetch import refuse_unreachable
 from harness.engines.http.fleet import Fleet, Layout, Target
 from harness.engines.http.sockets import LOOPBACK, check_port
-from harness.engines.http.target import (
-    MAX_BODY_BYTES,
-    REJECTED,
-    Request,
-    parse_headers,
-    parse_statuses,
-    parse_url,
-    public_url,
-)
+from harness.engines.http.target import parse_url, public_url
+from harness.engines.service.running import ScrapedEngine, seen_setup
+from harness.engines.service.scraper import DEFAULT_PATH, Endpoint, NoMetrics
 from harness.errors import InputError
 from harness.results.ranking import choose_featured
 from harness.runner.experiment import Experiment
+from harness.runner.progress import Progress
 from harness.runner.refusals import refuse_unplayable
 from harness.spec.loading import ProfileLike
 from harness.spec.profile import Profile
-from harness.spec.service import Replicas
+from harness.spec.service import Replicas, Resource
 from harness.spec.setup import Setup
-from harness.spec.units import format_size
 
 MAX_WORKERS = 256
 MASTER_PORT = 5557
-_RUN_OPTIONS = {"repeats", "seed", "out", "out_under", "resume", "junit", "progress"}
-Headers = Mapping[str, str] | Iterable[str] | str
+
+
+class LoadOptions(TypedDict, total=False):
+    repeats: int | None
+    seed: int | None
+    out: PathLike | None
+    out_under: PathLike | None
+    resume: bool
+    junit: PathLike | None
+    progress: Progress | None
 
 
 def load(
@@ -48,33 +49,40 @@ def load(
     method: str | None = None,
     headers: Headers = (),
     body: str | bytes | None = None,
-    rejected: str | int | Iterable[int] | None = None,
+    rejected: Statuses | None = None,
+    metrics: str | None = None,
     load: Loads = None,
     workers: int | None = None,
     remote_workers: int | None = None,
     master_bind: str | None = None,
     web_port: int | None = None,
-    **options: Unpack[RunOptions],
+    **options: Unpack[LoadOptions],
 ) -> Result:
     """Sends the profile's arrivals to `url`, and judges the responses by the profile's SLO.
 
     A header is "Name: value". As on the command line, a header or a text body of "@FILE" is read
     from that file. Repeats are played one at a time, and none is ever added or played again.
     """
-    if strays := options.keys() - _RUN_OPTIONS:
+    if strays := options.keys() - LoadOptions.__optional_keys__:
         raise TypeError(f"`load` takes no keyword argument {min(strays)!r}.")
-    settings = replace(read_settings(options), jobs=1)
+    settings = replace(read_settings(RunOptions(**options)), jobs=1)
     loaded = _from_outside(open_profile(profile, needs_steps=False))
-    target = _target(url, method, headers, body, rejected)
+    origin, path = parse_url(url)
+    request = replace(read_request(method, headers, body), path=path)
+    origin.encode(request)  # Refuses a bad method or header now.
+    target = Target(origin, request, read_rejected(rejected))
     name = public_url(target.origin, target.request.path)
     layout = _layout(workers, remote_workers, master_bind, web_port)
     fleet = Fleet(layout, target.origin.url, settings.progress.note)
-    engine, setup = ExternalEngine(target=target, fleet=fleet), Setup((), target=name)
+    engine, setup = _engine(target, fleet, metrics, name)
+    seen = {name: Resource.model_construct(size=size) for name, size in setup.resources}
+    loaded = loaded.model_copy(update={"resources": seen})
     cells = make_cells(loaded, [setup], load)
     refuse_unplayable(Experiment(loaded, engine, settings.seed), cells)
     asked = {
         "method": method,
         "rejected": None if rejected is None else target.rejected or "",
+        "metrics": metrics if metrics in (None, DEFAULT_PATH) else "...",
         "load": load,
         "workers": workers,
         "remote_workers": remote_workers,
@@ -112,42 +120,18 @@ def _from_outside(profile: Profile) -> Profile:
     return profile.model_copy(update=inside | {"mix": own})
 
 
-def _target(
-    url: str,
-    method: str | None,
-    headers: Headers,
-    body: str | bytes | None,
-    rejected: str | int | Iterable[int] | None,
-) -> Target:
-    origin, path = parse_url(url)
-    if isinstance(body, str) and body.startswith("@"):
-        body = _read("--body", body)
-    if len(body or "") > MAX_BODY_BYTES:
-        raise InputError(f"--body is over {format_size(MAX_BODY_BYTES)}. Send a smaller one.")
-    request = Request((method or "GET").upper(), path, _headers(headers), body or b"")
-    origin.encode(request)  # Refuses a bad method or header now.
-    statuses = REJECTED if rejected is None else read_option("rejected", parse_statuses, rejected)
-    return Target(origin, request, statuses)
-
-
-def _headers(given: Headers) -> Mapping[str, str]:
-    if isinstance(given, Mapping):
-        return given
-    lines = []
-    for each in [given] if isinstance(given, str) else given:
-        if each.startswith("@"):
-            lines += _read("--header", each).decode("utf-8-sig", "surrogateescape").splitlines()
-        else:
-            lines.append(each)
-    return read_option("header", parse_headers, lines)
-
-
-def _read(option: str, reference: str) -> bytes:
+def _engine(
+    target: Target, fleet: Fleet, metrics: str | None, name: str
+) -> tuple[ExternalEngine, Setup]:
+    if metrics is None:
+        return ExternalEngine(target=target, fleet=fleet), Setup((), target=name)
+    endpoint = Endpoint.at(metrics, target.origin, target.request.headers)
+    refuse_unreachable(endpoint.origin)
     try:
-        with Path(reference[1:]).expanduser().open("rb") as file:
-            return file.read(MAX_BODY_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{option} {reference}: {error.strerror}. Name a file.") from None
+        setup, found = seen_setup(endpoint.read(), name)
+    except NoMetrics as error:
+        raise InputError(f"--metrics gets {error}. Correct its path, or leave it out.") from None
+    return ScrapedEngine(target=target, fleet=fleet, endpoint=endpoint, found=found), setup
 
 
 def _layout(local: int | None, remote: int | None, bind: str | None, web: int | None) -> Layout:

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
@@ -20,6 +20,8 @@ from harness.spec.units import parse_size, quote
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 PathLike = str | os.PathLike[str]
+Headers = Mapping[str, str] | Iterable[str] | str
+Statuses = str | int | Iterable[int]
 DEFAULT_REPEATS = 5
 DEFAULT_SEED = 1
 
@@ -45,7 +47,19 @@ class ServiceOptions(TypedDict, total=False):
     replicas: int | str | Sequence[int | str] | None
 
 
-class RunOptions(EngineOptions, PoolSettings, ServiceOptions, total=False):
+class OwnServiceOptions(TypedDict, total=False):
+    service: str | Sequence[str] | None  # A command, or its words.
+    url: str | None
+    ready: str | None
+    metrics: str | None
+    warm_up: str | None
+    method: str | None
+    headers: Headers | None
+    body: str | bytes | None
+    rejected: Statuses | None
+
+
+class RunOptions(EngineOptions, PoolSettings, ServiceOptions, OwnServiceOptions, total=False):
     """Each is the command-line option of the same name. None stands for its default."""
 
     repeats: int | None
@@ -83,13 +97,16 @@ def read_settings(options: RunOptions) -> Settings:
         given=options,
         repeats=_whole(options, "repeats", 1, MAX_REPEATS) or DEFAULT_REPEATS,
         seed=DEFAULT_SEED if seed is None else seed,
-        jobs=_whole(options, "jobs", 1, 1024),
+        # Two copies of a service may share a database.
+        jobs=_whole(options, "jobs", 1, 1024) or (1 if options.get("service") else None),
         out=None if out is None else Path(out),
         progress=options.get("progress") or Progress(),
     )
 
 
 def make_engine(options: EngineOptions, name: str | None = None) -> Engine:
+    for key in filter(options.get, OwnServiceOptions.__annotations__):
+        raise InputError(f"{flag(key)} is for your own service. Add --service, on check, sweep or size.")
     name = (name or options.get("engine") or "python").lower()
     memory, usual = options.get("max_memory"), engine_class(name).caps
     caps = Caps(
@@ -105,7 +122,7 @@ def make_engine(options: EngineOptions, name: str | None = None) -> Engine:
 
 
 def flag(key: object) -> str:
-    return "--" + {"jvm_options": "jvm-option"}.get(str(key), str(key)).replace("_", "-")
+    return "--" + {"jvm_options": "jvm-option", "headers": "header"}.get(str(key), str(key)).replace("_", "-")
 
 
 def read_option(key: str, parse: Callable[[Any], T], value: object) -> T:

@@ -94,6 +94,7 @@ def open_session(
     with contextlib.ExitStack() as stack:
         dispatcher = stack.enter_context(_dispatcher(given.get("scheduler")))
         facts = {key: fact for each in engines for key, fact in dispatcher.prepare(each).items()}
+        public = {key: text for each in engines for key, text in each.public_options().items()}
         argument = profile.source.argument
         words = [
             kind,
@@ -103,7 +104,7 @@ def open_session(
         manifest = new_manifest(
             profile,
             kind=kind,
-            command=command_line(words, {**asked, **given, "seed": settings.seed}),
+            command=command_line(words, {**asked, **given, **public, "seed": settings.seed}),
             engine=engines[0].name,
             engine_facts=facts,
             seed=settings.seed,

@@ -64,7 +64,7 @@ def check(
     while only chance stands in the way of a verdict. Nothing is written unless `out` is given.
     """
     return check_all(
-        [open_profile(profile, spring_profile, read_settings(options).progress.note)],
+        [_open(profile, spring_profile, read_settings(options))],
         pool,
         spring=spring,
         spring_profile=spring_profile,
@@ -83,7 +83,7 @@ def check_all(
     **options: Unpack[RunOptions],
 ) -> Decisions:
     """`check` for several profiles, or for every YAML file under a folder."""
-    settings, engine = read_settings(options), make_engine(options)
+    settings = read_settings(options)
     asked: dict[str, object] = {
         "pool": pool,
         "spring": spring,
@@ -94,7 +94,7 @@ def check_all(
     given = [profiles] if isinstance(profiles, Mapping) else as_list(profiles)
     for profile in _load_all(given, spring_profile, settings):
         choices = read_choices(profile, settings, pool, spring, spring_profile)
-        setups = choices.setups(choices.under_test())
+        setups, engine = choices.setups(choices.under_test()), _engine(options, choices)
         cells = playable_cells(profile, engine, setups, load, settings)
         plans.append(_Plan("check", profile, engine, cells, setups[0], asked))
     if len(plans) == 1:
@@ -127,15 +127,29 @@ def sweep(
     An axis is a value, a list, a range, or text such as "10..50:5". Those left out come from the
     profile's `grid`, or else from its `pool`.
     """
-    settings, engine = read_settings(options), make_engine(options)
-    loaded = open_profile(profile, spring_profile, settings.progress.note)
+    settings = read_settings(options)
+    loaded = _open(profile, spring_profile, settings)
     axes = {"core": core, "max": max, "queue": queue, "policy": policy}
     choices = read_choices(loaded, settings, pool, spring, spring_profile)
     pools, notes = _sweep_pools(choices, read_model(Grid, axes))
+    engine = _engine(options, choices)
     cells = playable_cells(loaded, engine, choices.setups(pools), load, settings)
     asked = dict(axes, pool=pool, spring=spring, spring_profile=spring_profile, load=load)
     plan = _Plan("sweep", loaded, engine, cells, choices.subject(), dict(asked), notes)
     return _carry_out(plan, settings)
+
+
+def _open(profile: ProfileLike, spring_profile: str | None, settings: Settings) -> Profile:
+    needs_steps = not any(map(settings.given.get, ("service", "url")))
+    return open_profile(profile, spring_profile, settings.progress.note, needs_steps=needs_steps)
+
+
+def _engine(options: RunOptions, choices: Choices) -> Engine:
+    if not any(map(options.get, ("service", "url"))):
+        return make_engine(options)
+    from harness.api.own_service import service_engine  # HTTP is slow to import.
+
+    return service_engine(options, choices)
 
 
 def playable_cells(
@@ -206,7 +220,7 @@ def _load_all(
     profiles, problems = [], []
     for each in (each for one in given for each in _expand(one)):
         try:
-            profiles.append(open_profile(each, spring_profile, settings.progress.note))
+            profiles.append(_open(each, spring_profile, settings))
         except InputError as error:
             problems.append(str(error))
     if problems or not profiles:

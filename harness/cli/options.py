@@ -122,6 +122,38 @@ service_options = together(
     click.option("--replicas", metavar="LIST", help="How many replicas: 6, or 4..12."),
 )
 
+request_options = together(
+    click.option("--method", "-X", metavar="NAME", help="The HTTP method.  [default: GET]"),
+    click.option(
+        "--header",
+        "-H",
+        "headers",
+        multiple=True,
+        metavar="TEXT",
+        help="'Name: value', or @FILE with one on each line. May repeat.",
+    ),
+    click.option("--body", metavar="TEXT", help="The body of each request, or @FILE."),
+    click.option(
+        "--rejected", metavar="LIST", help="The statuses that mean 'rejected'.  [default: 429,503]"
+    ),
+)
+
+own_service_options = together(
+    click.option(
+        "--service",
+        metavar="COMMAND",
+        help="Start your own service for each run. {port}, {core}, {max}, {queue} and {policy} "
+        "are filled in.",
+    ),
+    click.option("--url", metavar="URL", help="Each task's request: http://127.0.0.1:{port}/..."),
+    click.option("--ready", metavar="PATH", help="Wait until this answers.  [default: the port]"),
+    click.option(
+        "--metrics", metavar="PATH", help="Scrape this, or none.  [default: /actuator/prometheus]"
+    ),
+    click.option("--warm-up", metavar="TIME", help="Send single requests first.  [default: 2s]"),
+    request_options,
+)
+
 fixes_option = click.option(
     "--fixes/--no-fixes", default=None, help="Whether to look for fixes of a miss.  [default: yes]"
 )

@@ -54,6 +54,7 @@ class Watch:
     on_ready: Callable[[], None] = lambda: None
     # Takes each piece of settled tasks. An exception that it raises ends the run.
     on_tasks: Callable[[Tasks], None] = lambda tasks: None
+    on_log: Callable[[str], None] = lambda text: None  # Takes a service's output, once it has ended.
     detail: bool = False  # Also record where each task's time went.
 
 
@@ -65,6 +66,7 @@ class Engine(ABC):
 
     name: ClassVar[str]
     real: ClassVar[bool] = True  # It takes real time, in a process of its own.
+    sees_background: ClassVar[bool] = True  # If not, only the long run judges such work.
     # Rough costs, from which the runner guesses how many runs fit side by side.
     cpu_per_job_s: ClassVar[float] = 0.0
     idle_cores: ClassVar[float] = 0.0
@@ -73,6 +75,10 @@ class Engine(ABC):
     @abstractmethod
     def prepare(self) -> dict[str, str]:
         """Finds or compiles what it needs, before any load. Returns facts for the manifest."""
+
+    def public_options(self) -> dict[str, str | None]:
+        """What a result may store in place of those options that can hold secrets."""
+        return {}
 
     @abstractmethod
     def refusal(self, setup: Setup, script: Script) -> Refusal | None:

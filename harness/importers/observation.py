@@ -70,6 +70,14 @@ class Observation:
         is_exact = isinstance(source, Log) and not source.reading.stand_ins
         return np.sort(source.start_s) if isinstance(source, Log) and is_exact else None
 
+    @property
+    def busy_s(self) -> float:
+        """Until the last request has come, and the last that succeeded has ended."""
+        if not isinstance(log := self.evidence.arrivals, Log):
+            return self.duration_s
+        ends_s = log.start_s + log.took_s * (~log.failed & has_times(log))
+        return float(ends_s.max() - log.start_s.min())
+
     @cached_property
     def arrivals(self) -> list[dict[str, Any]]:
         """As the stages of a profile. Of metrics that span hours, the busiest hour."""

@@ -5,6 +5,7 @@ import itertools
 import re
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import filelock
@@ -12,7 +13,7 @@ import yaml
 
 from harness.analysis.run import Run
 from harness.errors import InputError
-from harness.results.files import PARTIAL_SUFFIX, write_file, write_table
+from harness.results.files import PARTIAL_SUFFIX, saving, write_file, write_table
 from harness.results.journal import append_run, recover_runs
 from harness.results.model import Evidence, Manifest
 from harness.results.names import setup_names
@@ -28,6 +29,7 @@ from harness.results.reading import (
 from harness.results.rows import run_row
 
 PROFILE_COPY = "profile.yaml"
+LOGS = "logs"
 _LOCK = ".lock"
 _OURS = (MANIFEST, VERDICTS, JOURNAL, SUMMARY, RUNS, *PART_TABLES.values())
 
@@ -83,12 +85,24 @@ class ResultFolder:
         self._next_table_at = 0.0
 
     def add(self, run: Run) -> None:
+        if run.log is not None:
+            self._keep_log(run, run.log)
+            run = replace(run, log=None)
         append_run(self.path / JOURNAL, run)
         self._finished.append(run)
         if (now := time.monotonic()) >= self._next_table_at:
             self.write_finished()
             # In a sweep of very many runs, this keeps the rewriting to a small part of the time.
             self._next_table_at = now + 200 * (time.monotonic() - now)
+
+    def _keep_log(self, run: Run, log: str) -> None:
+        setup = run.cell.setup
+        parts = [pool.label for pool in setup.specs] + [f"{name}-{n}" for name, n in setup.resources]
+        stem = f"{folder_name('_'.join(parts))}_load-{run.cell.load:g}_repeat-{run.repeat + 1}"
+        with saving(logs := self.path / LOGS):
+            logs.mkdir(exist_ok=True)
+        names = (f"{stem}{f'~{n}' * (n > 1)}.log" for n in itertools.count(1))
+        write_file(next(logs / name for name in names if not (logs / name).exists()), log)
 
     def write_finished(self) -> int:
         """Writes runs.csv as far as it goes, with no verdicts yet. Returns its rows."""

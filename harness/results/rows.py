@@ -64,7 +64,7 @@ def pool_rows(result: PoolResult, runs: Sequence[Run]) -> list[Row]:
     return [
         {
             **_of_part(result, name),
-            **_pool_columns(pools[name], pools[name].label),
+            **_pool_columns(*((None, name) if result.cell.setup.target else (pools[name], pools[name].label))),
             **_figures(each),
         }
         for name, each in combine_each([run.pools for run in runs]).items()
@@ -90,7 +90,7 @@ def _of_part(result: PoolResult, name: str) -> Row:
 
 
 def _identity(name: str, cell: Cell, engine: str) -> Row:
-    setup, pool = cell.setup, cell.pool
+    setup, pool = cell.setup, None if cell.setup.target else cell.pool
     # The setup's name serves if it is the pool's alone, with the options that tell it from another.
     shown = name if pool is None or name == pool.full_name else pool.label
     row = {**_pool_columns(pool, shown), "engine": engine, "load": _tidy(cell.load), "setup": name}

@@ -76,10 +76,12 @@ class Experiment:
     def play(self, order: Order, watch: Watch) -> Run:
         """A run that fails comes back too, with its reason."""
         run = Run(order.cell, order.repeat, self.seed, self.engine.name, platform.node())
+        logs: list[str] = []
         try:
-            return self._play(run, replace(watch, detail=order.detail))
+            run = self._play(run, replace(watch, detail=order.detail, on_log=logs.append))
         except RunError as error:
-            return replace(run, error=str(error))
+            run = replace(run, error=str(error))
+        return replace(run, log=logs[0]) if logs else run
 
     def _play(self, run: Run, watch: Watch) -> Run:
         script, setup = self.script(run.cell, run.repeat), run.cell.setup

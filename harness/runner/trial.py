@@ -140,7 +140,8 @@ class Trial:
 
     def _judge(self, cell: Cell, repeats: int) -> Judged:
         runs = [self._runs[cell, repeat] for repeat in range(repeats)]
-        return Judged(runs, judge(self.profile, runs))
+        unseen = () if self.experiment.engine.sees_background else self.profile.background
+        return Judged(runs, judge(self.profile, runs, unseen))
 
     def _unplayed(self, judged: Judged) -> Judged:
         doubts = unplayed_doubts(self.experiment.script(judged.cell, 0), judged.runs)

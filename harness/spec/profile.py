@@ -159,6 +159,11 @@ class Profile(Section):
         return {spawn.title: spawn for spawn in spawns if spawn and not spawn.join}
 
     @property
+    def has_times(self) -> bool:
+        """Whether it says how long tasks take. It need not, if they are the user's own."""
+        return self.replay is not None or any(kind.steps for kind in self.kinds)
+
+    @property
     def uses_cpu(self) -> bool:
         return any(step.cpu for step in self.all_steps())
 

@@ -56,6 +56,8 @@ def lasting(profile: Profile, result: PoolResult) -> Iterator[str]:
     if long_run is None:
         if profile.shutdown:
             yield "A profile with a shutdown has no long run."
+        elif profile.long_run and result.engine == "service" and not profile.has_times:
+            yield "It had no long run, since the profile has no `steps` for the simulator to play."
         elif profile.long_run:
             yield "The simulator cannot play this, so it had no long run."
     elif long_run.continued_s:
@@ -80,11 +82,37 @@ def happenings(profile: Profile, result: PoolResult) -> Iterator[str]:
             f"Caller-runs blocked up to {blocked:,.0f} of {format_count(profile.callers, 'caller')} "
             f"at once, for up to {show_ms(figures['peak_caller_blocked_ms'])} each."
         )
+    yield from _own_service(profile, figures)
     yield from _client(figures)
     yield from _upset(profile, figures)
     drained_s = figures.get("drained_after_s", 0.0)
     if drained_s > max(5.0, profile.duration_s) and not result.lower_bounds:
         yield f"The last task ended {format_duration(drained_s)} after the arrivals did."
+
+
+def _own_service(profile: Profile, figures: dict[str, float]) -> Iterator[str]:
+    if (requests := figures.get("warm_up_requests")) is None:
+        return
+    extra = figures["warm_up_extra_threads"]
+    warmed = f"Each run started the service afresh, and warmed it with {whole(requests, 'request')}"
+    if not requests:
+        yield "Each run started the service afresh, with no warm-up."
+    elif math.isnan(extra):
+        yield f"{warmed}, one at a time. No metric shows whether that made a pool grow."
+    elif extra:
+        yield (
+            f"{warmed}. That grew its pools {whole(extra, 'thread')} past core, so they were not "
+            "cold. For cold pools on a cold JVM, add --warm-up 0s."
+        )
+    else:
+        yield f"{warmed}, which grew no pool past core."
+    if figures["unconfirmed_pools"]:
+        yield (
+            "Not all the pools are in the service's metrics, so nothing confirms that their "
+            "settings took effect."
+        )
+    if profile.background:
+        yield "A client cannot see work that nobody waits for, so only the long run judged that."
 
 
 def _client(figures: dict[str, float]) -> Iterator[str]:

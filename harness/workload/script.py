@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from harness.spec.profile import Profile
+from harness.spec.profile import Profile, Trace
 from harness.spec.setup import Setup
 from harness.workload.arrivals import Arrivals, timed_arrivals
 from harness.workload.demand import drain_s
@@ -134,6 +134,11 @@ class Script:
         columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
         order = np.argsort(columns[0], kind="stable")
         return Loops(*(column[order] for column in columns))
+
+    def arriving_at(self, due_s: Floats) -> "Script":
+        """With these arrivals in its first stage, whose rate must bring just as many."""
+        first = replace(self.spans[0], trace=Trace(due_s, np.zeros(len(due_s))))
+        return replace(self, spans=(first, *self.spans[1:]))
 
     def continued(self) -> "Script":
         """With its last load going on, for as long as the profile's `long_run` says."""

@@ -14,6 +14,7 @@ Examples:
 @click.argument("profiles", nargs=-1, required=True, shell_complete=options.complete_profile)
 @options.pool_choice
 @options.engine_option
+@options.own_service_options
 @options.load_option
 @options.fixes_option
 @options.run_options

@@ -13,19 +13,8 @@ Examples:
 )
 @click.argument("url")
 @options.profile_argument
-@click.option("--method", "-X", metavar="NAME", help="The HTTP method.  [default: GET]")
-@click.option(
-    "--header",
-    "-H",
-    "headers",
-    multiple=True,
-    metavar="TEXT",
-    help="'Name: value', or @FILE with one on each line. May repeat.",
-)
-@click.option("--body", metavar="TEXT", help="The body of each request, or @FILE.")
-@click.option(
-    "--rejected", metavar="LIST", help="The statuses that mean 'rejected'.  [default: 429,503]"
-)
+@options.request_options
+@click.option("--metrics", metavar="PATH", help="Also scrape this, such as /actuator/prometheus.")
 @options.load_option
 @click.option("--workers", type=int, metavar="N", help="Share the load among N local processes.")
 @click.option("--remote-workers", type=int, metavar="N", help="Wait for N Locust workers to join.")

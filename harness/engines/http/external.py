@@ -30,13 +30,14 @@ class ExternalEngine(ScheduledEngine):
 
     name: ClassVar[str] = "http"
     own_times: ClassVar[bool] = False
+    sees_memory: ClassVar[bool] = False
 
     def prepare(self) -> dict[str, str]:
         return locust_facts()
 
     def refusal(self, setup: Setup, script: Script) -> Refusal | None:
         profile = script.profile
-        if keys := [*timed_events(profile), *_unseen_limits(profile)]:
+        if keys := [*timed_events(profile), *_unseen_limits(profile, self.sees_memory)]:
             problem = f"a client can neither cause nor see {', '.join(keys)}"
             return Refusal(problem, fix="Leave that out of the profile, or use `check`.")
         return sharing_refusal(profile, self.fleet.layout.shares) or super().refusal(setup, script)
@@ -52,7 +53,7 @@ class ExternalEngine(ScheduledEngine):
         samples = fleet.collect(fleet.go(), schedule, watch)
         if others := _other_statuses(samples):
             fleet.notify(f"Counted as failed, being neither 2xx nor --rejected: {others}.")
-        return _records(schedule, samples)
+        return client_records(schedule, samples)
 
 
 def timed_events(profile: Profile) -> Iterator[str]:
@@ -62,11 +63,11 @@ def timed_events(profile: Profile) -> Iterator[str]:
         yield "`slower`"
 
 
-def _unseen_limits(profile: Profile) -> Iterator[str]:
+def _unseen_limits(profile: Profile, sees_memory: bool) -> Iterator[str]:
     slo = profile.slo
     limits = {
         "memory_limit": profile.memory_limit,
-        "slo.memory": slo.memory,
+        "slo.memory": None if sees_memory else slo.memory,
         "slo.caller_ran": slo.caller_ran or None,
         "slo.caller_blocked": slo.caller_blocked,
         **{f"{name}.slo": spawn.slo for name, spawn in profile.background.items()},
@@ -80,7 +81,7 @@ def _other_statuses(samples: Samples) -> str:
     return ", ".join(f"{count:,} × {each}" for each, count in zip(statuses, counts, strict=True))
 
 
-def _records(schedule: Schedule, samples: Samples) -> Records:
+def client_records(schedule: Schedule, samples: Samples) -> Records:
     return Records(
         due_s=samples.due_s,
         submitted_s=samples.submitted_s,

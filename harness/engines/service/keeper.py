@@ -1,4 +1,4 @@
-"""Runs the command in its arguments, and ends all that it started when standard input closes.
+"""`keeper.py CORES COMMAND...` runs a command, and ends its whole tree when standard input closes.
 
 That input closes however poolproof ends, `kill -9` included, so no service is left behind. The
 command's output goes to standard error. Standard output gets its exit code, if it exits unasked.
@@ -23,13 +23,16 @@ _CANNOT_RUN = 127  # As in a shell.
 def main() -> None:
     if sys.platform == "linux":  # A process whose parent exits then becomes our child.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    cores, *command = sys.argv[1:]
+    if cores:
+        psutil.Process().cpu_affinity(list(map(int, cores.split())))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         service = subprocess.Popen(
-            sys.argv[1:], stdin=subprocess.DEVNULL, stdout=sys.stderr, start_new_session=True
+            command, stdin=subprocess.DEVNULL, stdout=sys.stderr, start_new_session=True
         )
     except OSError as error:
-        print(f"{sys.argv[1]}: {error.strerror}", file=sys.stderr, flush=True)
+        print(f"{command[0]}: {error.strerror}", file=sys.stderr, flush=True)
         print(_CANNOT_RUN)
         return
     try:

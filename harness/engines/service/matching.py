@@ -27,13 +27,19 @@ class Wanted:
     core: float = math.nan
     capacity: float = math.nan
     passed: bool = False  # The command or its environment carries these numbers.
+    guessed: bool = False  # It is a resource that may be no Hikari pool at all.
 
     @classmethod
-    def pool(cls, name: str, pool: PoolSpec, *, passed: bool) -> Self:
+    def pool(cls, name: str, pool: PoolSpec, *, passed: bool = False) -> Self:
         most, capacity = (math.inf if each is None else each for each in (pool.max, pool.queue))
         if pool.growth == "threads-first":
             return cls(name, Kind.TOMCAT, most, passed=passed)
         return cls(name, Kind.EXECUTOR, most, pool.core, capacity, passed)
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        """Those that its gauges can show."""
+        return ("core", "max", "queue") if self.kind == Kind.EXECUTOR else ("max",)
 
     def fits(self, seen: Gauges, *, at_rest: bool = True) -> bool:
         pairs = [(self.max, seen.max), (self.core, seen.core)]
@@ -51,14 +57,18 @@ def find_pools(wanted: Sequence[Wanted], reading: Reading) -> dict[str, Key]:
         fitting = [seen for seen in rivals if each.fits(seen) and seen.key not in found.values()]
         if fitting:
             found[each.name] = max(fitting, key=lambda seen: seen.completed).key
-        elif rivals:
+        elif rivals and not each.guessed:
             raise _overridden(each, rivals)
-        elif not each.passed:
+        elif not (each.passed or each.guessed):
             raise RunError(
                 f"nothing sets or shows {_title(each)} in the service. Pass its numbers with "
                 f"--spring, or with {{core}}, {{max}} and {{queue}}. To show it in the metrics, "
                 f"{_HOW_TO_SHOW[each.kind]}."
             )
+    unclaimed = [seen for key, seen in reading.pools.items() if key not in found.values()]
+    for each in (each for each in wanted if each.guessed and each.name not in found):
+        if rivals := [seen for seen in unclaimed if seen.kind == each.kind]:
+            raise _overridden(each, rivals)
     return found
 
 
@@ -73,12 +83,18 @@ def check_held(
                 raise _overridden(each, [seen])
 
 
-def check_used(each: Wanted, before: Gauges, after: Gauges) -> None:
-    if after.completed == before.completed and not after.active:
+def check_used(
+    wanted: Sequence[Wanted], found: Mapping[str, Key], name: str, readings: Sequence[Reading]
+) -> None:
+    """An executor that happens to have the right sizes may have nothing to do with the URL."""
+    if name not in found:
+        return
+    seen = [each.pools[found[name]] for each in readings if found[name] in each.pools]
+    if len(seen) > 1 and seen[-1].completed == seen[0].completed and not seen[-1].active:
+        title = _title(next(each for each in wanted if each.name == name))
         raise RunError(
-            f"the requests never used {_title(each)}, which the metrics show as "
-            f"{_describe(after)}. Give the --url of a request that does, or test the pool that "
-            "serves this one."
+            f"the requests never used {title}, which the metrics show as {_describe(seen[-1])}. "
+            "Give the --url of a request that does, or test the pool that serves this one."
         )
 
 
@@ -88,6 +104,11 @@ def _overridden(each: Wanted, rivals: Sequence[Gauges]) -> RunError:
         if each.passed
         else "Pass them with --spring, or with {core}, {max} and {queue} in the command."
     )
+    if each.guessed:
+        cause = (
+            f"If `{each.name}` is that pool, bind it to its Spring keys or put {{{each.name}}} in "
+            "the command. If not, add that pool to the profile's `resources`."
+        )
     return RunError(
         f"the settings of {_title(each)} did not take effect: the service's metrics show "
         f"{', '.join(map(_describe, rivals))}. {cause}"

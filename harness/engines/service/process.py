@@ -21,7 +21,7 @@ from harness.engines.service.secrets import Secrets
 from harness.errors import RunError
 from harness.spec.units import format_duration
 
-MAX_LOG_BYTES = 4 * 2**20  # The end of the log is kept.
+MAX_LOG_BYTES = 2**20  # The end of the log is kept.
 START_S = 180.0
 _POLL_S = 0.05
 _TAIL_LINES = 15
@@ -31,7 +31,13 @@ _LINE_CHARACTERS = 300
 class ServiceProcess:
     """The command runs under `keeper.py`, from construction to the end of the `with` block."""
 
-    def __init__(self, command: Sequence[str], env: Mapping[str, str], secrets: Secrets) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        secrets: Secrets,
+        cores: Sequence[int] = (),
+    ) -> None:
         self._secrets = secrets
         self._exit_code: int | None = None
         self.exited = threading.Event()
@@ -39,7 +45,13 @@ class ServiceProcess:
         # It has no name, so a killed command leaves no log with secrets in it.
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `end`)
         self._keeper = psutil.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("keeper.py")), *command],
+            [
+                sys.executable,
+                "-P",
+                str(Path(__file__).with_name("keeper.py")),
+                " ".join(map(str, cores)),
+                *command,
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._output,

@@ -1,9 +1,8 @@
 """One run: start the service, warm it, check its pools, play the arrivals, and end it."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
 from time import perf_counter
 
 from harness.engines.base import Watch
@@ -22,6 +21,10 @@ from harness.workload.schedule import Schedule
 _POLL_S = 0.1
 
 
+class NotStarted(RunError):
+    """The service never came to be loaded, and would not at another try."""
+
+
 @dataclass(frozen=True)
 class Launch:
     """The service of one run, with every value filled in."""
@@ -35,14 +38,7 @@ class Launch:
     wanted: Sequence[Wanted] = ()
     secrets: Secrets = field(default_factory=Secrets)
     warm_up_s: float = WARM_UP_S
-
-
-class Warmth(IntEnum):
-    """What the warm-up did to the executors under test."""
-
-    UNSEEN = 0
-    NOT_GROWN = 1
-    GROWN = 2  # Past core.
+    cores: Sequence[int] = ()  # To keep it to.
 
 
 @dataclass(frozen=True)
@@ -50,27 +46,31 @@ class Served:
     samples: Samples
     scrapes: list[Scrape]
     found: dict[str, Key]
-    warmth: Warmth
-    start_up_s: float  # Until it was ready and warm.
+    figures: dict[str, float]  # Columns of runs.csv.
+
+    @property
+    def readings(self) -> list[Reading]:
+        return [scrape.reading for scrape in self.scrapes]
 
 
-def play_service(
-    launch: Launch, schedule: Schedule, watch: Watch, keep_log: Callable[[str], None]
-) -> Served:
+def play_service(launch: Launch, schedule: Schedule, watch: Watch) -> Served:
     began_s = perf_counter()
-    service = ServiceProcess(launch.command, launch.env, launch.secrets)
+    service = ServiceProcess(launch.command, launch.env, launch.secrets, launch.cores)
     try:
         with service, Fleet(Layout()) as fleet:
             fleet.launch()
-            service.await_ready(launch.target.origin, launch.ready, watch.cancelled)
-            _warm(launch, service, watch)
-            start_up_s = perf_counter() - began_s
-            endpoint, idle = _read_idle(launch)
-            found = find_pools(launch.wanted, idle)
+            try:
+                service.await_ready(launch.target.origin, launch.ready, watch.cancelled)
+                figures = {"start_up_s": perf_counter() - began_s}
+                figures["warm_up_requests"] = _warm(launch, service, watch)
+                endpoint, idle = _read_idle(launch)
+                found = find_pools(launch.wanted, idle)
+            except RunError as error:
+                raise NotStarted(str(error)) from None
             fleet.open(watch)
             fleet.arm(launch.target, schedule, watch)
             watch.on_ready()
-            with Scraper(endpoint, idle, schedule.sample_s, service.resident_bytes) as scraper:
+            with Scraper(endpoint, idle, schedule.duration_s, service.resident_bytes) as scraper:
                 playing = fleet.go()
                 deadline_s = perf_counter() + schedule.stop_s
                 while not first_of([playing], watch, _POLL_S) and perf_counter() < deadline_s:
@@ -78,12 +78,14 @@ def play_service(
                 samples, scrapes = fleet.collect(playing, schedule, watch), scraper.finish()
             service.check_alive("under the load")
     finally:
-        keep_log(service.log)
+        watch.on_log(service.log)
     check_held(launch.wanted, found, [scrape.reading for scrape in scrapes])
-    return Served(samples, scrapes, found, _warmth(found, idle), start_up_s)
+    figures["unconfirmed_pools"] = sum(each.name not in found for each in launch.wanted)
+    figures["warm_up_extra_threads"] = _past_core(found, idle)
+    return Served(samples, scrapes, found, figures)
 
 
-def _warm(launch: Launch, service: ServiceProcess, watch: Watch) -> None:
+def _warm(launch: Launch, service: ServiceProcess, watch: Watch) -> int:
     target = launch.target
     statuses = warm_up(
         target.origin,
@@ -98,6 +100,7 @@ def _warm(launch: Launch, service: ServiceProcess, watch: Watch) -> None:
             f"--url gets status {max(statuses, key=statuses.__getitem__)} from the idle service. "
             "Correct its path, method or headers. If the service is still starting, add --ready."
         )
+    return statuses.total()
 
 
 def _read_idle(launch: Launch) -> tuple[Endpoint | None, Reading]:
@@ -109,9 +112,7 @@ def _read_idle(launch: Launch) -> tuple[Endpoint | None, Reading]:
         return None, Reading({})
 
 
-def _warmth(found: Mapping[str, Key], idle: Reading) -> Warmth:
-    if not found:
-        return Warmth.UNSEEN
+def _past_core(found: Mapping[str, Key], idle: Reading) -> float:
+    """Core threads start with the first tasks in any case, so only those beyond are growth."""
     executors = [idle.pools[key] for key in found.values() if key[0] == Kind.EXECUTOR]
-    grown = any(each.size > max(each.core, 1) for each in executors if not math.isnan(each.size))
-    return Warmth.GROWN if grown else Warmth.NOT_GROWN
+    return sum(max(each.size - max(each.core, 1), 0) for each in executors) if found else math.nan

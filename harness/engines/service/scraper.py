@@ -2,18 +2,20 @@
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from http.client import HTTPException
 from time import perf_counter
 from typing import Self
 
 from harness.engines.http.fetch import fetch
-from harness.engines.http.target import Origin, Request
+from harness.engines.http.target import Origin, Request, parse_url
 from harness.engines.service.micrometer import Reading, read_scrape
+from harness.errors import InputError
 
 DEFAULT_PATH = "/actuator/prometheus"
 _PERIOD_S = 0.25  # A scrape takes one of the service's threads for some milliseconds.
+_MOST_SCRAPES = 500
 _PATIENCE_S = 10.0
 
 
@@ -25,6 +27,16 @@ class NoMetrics(Exception):
 class Endpoint:
     origin: Origin
     request: Request
+
+    @classmethod
+    def at(cls, place: str, service: Origin, headers: Mapping[str, str]) -> Self:
+        """A path, or a URL. The service's credentials go to no other host or port."""
+        try:
+            origin, path = (service, place) if place.startswith("/") else parse_url(place)
+        except InputError:
+            raise InputError(f"--metrics is no path or URL. Write it as {DEFAULT_PATH}.") from None
+        own = {name: value for name, value in headers.items() if name.lower() != "accept"}
+        return cls(origin, Request(path=path, headers=own if origin.url == service.url else {}))
 
     def read(self) -> Reading:
         try:
@@ -55,11 +67,11 @@ class Scraper:
         self,
         endpoint: Endpoint | None,
         idle: Reading,
-        sample_s: float,
+        duration_s: float,
         resident_bytes: Callable[[], float] = lambda: math.nan,
     ) -> None:
         self._endpoint, self._resident_bytes = endpoint, resident_bytes
-        self._period_s = max(_PERIOD_S, sample_s)
+        self._period_s = max(_PERIOD_S, duration_s / _MOST_SCRAPES)
         self._sees_heap = not math.isnan(idle.heap_bytes)
         # What is in Eden at rest is garbage. To count it as a start would hide later growth.
         self._idle_bytes = (

@@ -48,6 +48,8 @@ class SimEngine(Engine):
         executors = {pool.executor for pool in setup.specs}
         if not executors:
             return Refusal("it has no pool to play")
+        if not script.profile.has_times:
+            return Refusal("the profile has no `steps` to say how long tasks take")
         if "work-stealing" in executors:
             return Refusal("it does not model work stealing", "jvm")
         if "virtual" in executors and script.profile.uses_cpu:
