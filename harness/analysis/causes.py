@@ -21,6 +21,7 @@ from harness.workload.demand import run_demand
 from harness.workload.program import compile_program
 
 _NOTICEABLE = 0.02  # Of the time for which a thread or a unit is held.
+_TELLING = 0.1  # Of the median latency.
 
 
 class Where(StrEnum):
@@ -93,6 +94,8 @@ class Diagnosis:
             start: Place | Spot = Part.WORK if is_hopeless else max(waits, key=waits.__getitem__)
         else:
             start = self._start_of_loss(fates) if clause.key == "loss" else self._start_of(clause)
+        if self._is_scraped and not self._shows(start, clause):
+            return None
         if isinstance(start, Spot):
             return Cause(check, (start,), breakdown, 0.0, fates, {})
         trail = [start]
@@ -103,6 +106,18 @@ class Diagnosis:
             name: each for name, each in (self._pools | self._resources).items() if name in trail
         }
         return Cause(check, tuple(map(self._spot, trail)), breakdown, share, fates, parts)
+
+    @cached_property
+    def _is_scraped(self) -> bool:
+        """Tasks completed, but only a service's metrics tell where their time went."""
+        return all(run.metrics["completed"] and not run.breakdowns for run in self._runs)
+
+    def _shows(self, start: Place | Spot, clause: Clause) -> bool:
+        """Metrics leave much unseen, so they can blame a part, but never clear them all."""
+        if not isinstance(start, str) or self._setup.target:
+            return False
+        median_ms = combine(run.metrics for run in self._runs)["latency_p50_ms"]
+        return not clause.percentile or self._mean_waits_ms[start] > _TELLING * median_ms
 
     def _spot(self, place: Place) -> Spot:
         if isinstance(place, Part):

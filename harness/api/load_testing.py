@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import TypedDict, Unpack
+from typing import TypedDict, Unpack, cast
 
 from harness.api.choosing import Loads, make_cells
 from harness.api.options import Headers, PathLike, RunOptions, Statuses, read_settings
@@ -65,7 +65,7 @@ def load(
     """
     if strays := options.keys() - LoadOptions.__optional_keys__:
         raise TypeError(f"`load` takes no keyword argument {min(strays)!r}.")
-    settings = replace(read_settings(RunOptions(**options)), jobs=1)
+    settings = replace(read_settings(cast(RunOptions, options)), jobs=1)
     loaded = _from_outside(open_profile(profile, needs_steps=False))
     origin, path = parse_url(url)
     request = replace(read_request(method, headers, body), path=path)
@@ -110,7 +110,7 @@ def _from_outside(profile: Profile) -> Profile:
     if own and (shared := [kind for kind in profile.mix if not kind.arrivals]):
         own.append(shared[0].model_copy(update={"steps": [], "pool": None, "share": 1.0}))
     # Every request is the same, so figures for each share of a mix would mean nothing.
-    inside = {
+    inside: dict[str, object] = {
         "steps": [],
         "pools": {},
         "pool": None,

@@ -87,16 +87,16 @@ def _peaks_of(evidence: Evidence, result: PoolResult) -> Iterator[Measured]:
     rows = [r for r in evidence.pool_rows if (r["setup"], r["engine"], r["load"]) == place]
     scraped = result.engine == "service" or result.cell.setup.target is not None
     for row in rows:
-        threads, queue = (_column([row], each) for each in ("peak_threads", "peak_queue"))
-        yield from _peaks(
-            str(row["name"]), *(each[0] if each else None for each in (threads, queue)), scraped
+        threads, queue = (
+            next(iter(_column([row], each)), None) for each in ("peak_threads", "peak_queue")
         )
+        yield from _peaks(str(row["name"]), threads, queue, scraped)
 
 
 def _peaks(
     pool: str, threads: float | None, queue: float | None, scraped: bool
 ) -> Iterator[Measured]:
-    """Earlier traffic may have started a running service's threads, and scrapes miss a queue's peak."""
+    """Earlier traffic may have started some of the threads, and scrapes miss a queue's peak."""
     if threads is not None:
         yield Measured(Quantity.THREADS, threads, 0 if scraped else threads, threads, pool=pool)
     if queue is not None:
@@ -120,7 +120,8 @@ def from_observation(seen: "Observation", percentiles: Sequence[float]) -> Obser
     figures = [each for percentile in percentiles if (each := _latency(seen, percentile))]
     spread = share_interval(seen.failed, seen.tasks) if seen.failed else (0.0, 0.0)
     figures += [Measured(Quantity.LOSS, loss, *spread)]
-    figures += [Measured(Quantity.THROUGHPUT, *[per_s * (1 - loss)] * 3)] if per_s else []
+    if served := per_s * (1 - loss):
+        figures.append(Measured(Quantity.THROUGHPUT, served, served, served))
     for name, pool in seen.pools.items():
         figures += _peaks(name, pool.peak_threads, pool.peak_queue, scraped=True)
     traffic = {"arrivals": stages, "client": None, "outage": None, "shutdown": None}

@@ -84,10 +84,10 @@ class Timeline:
 class PoolTotals:
     """Counts and times are of the jobs of measured tasks. Peaks are exact, and of the whole run."""
 
-    submitted: int
-    rejected: int  # The policy fired.
+    submitted: float  # A count that a service's metrics do not show is NaN.
+    rejected: float  # The policy fired.
     rejected_while_idle: int  # It fired although the pool had threads with nothing to do.
-    started: int
+    started: float
     waited_s: float  # In the queue.
     longest_wait_s: float
     busy_s: float  # Its own threads', up to the stop.
@@ -99,8 +99,8 @@ class PoolTotals:
 class ResourceTotals:
     """Of the jobs of measured tasks, up to the stop."""
 
-    requests: int
-    timeouts: int
+    requests: float
+    timeouts: float
     waited_s: float
     longest_wait_s: float
     held_s: float

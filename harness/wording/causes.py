@@ -90,6 +90,9 @@ def _why_queued(setup: Setup, cause: Cause, spot: Spot) -> str:
     at = [name for name, _ in setup.pools].index(spot.name)
     pool = setup.specs[at]
     low, high = cause.breakdown.threads[at] if cause.breakdown else (pool.most_threads,) * 2
+    if not cause.breakdown and cause.check.clause.percentile:
+        high = cause.parts[spot.name]["peak_threads"]
+        low = min(pool.threads_before_queueing, high)
     if low >= (pool.max or math.inf):
         return "its one thread was busy" if low == 1 else f"all {low:,.0f} threads were busy"
     if pool.queue == 0 or pool.growth == "threads-first":

@@ -46,8 +46,8 @@ class ServiceEngine(Engine):
         if keys := [*timed_events(profile), *["`memory_limit`"] * bool(profile.memory_limit)]:
             problem = f"it cannot bring about {', '.join(keys)} in a real service"
             return Refusal(problem, fix="Leave that out of the profile.")
-        if problem := oversize(script, setup, own_times=False):
-            return Refusal(problem, fix="Shorten the stages.")
+        if too_large := oversize(script, setup, own_times=False):
+            return Refusal(too_large, fix="Shorten the stages.")
         return next(self._refusals(setup, profile), None)
 
     def play(self, setup: Setup, script: Script, watch: Watch) -> Totals:
@@ -108,10 +108,10 @@ def _unpassable_options(pool: PoolSpec) -> list[str]:
 
 def _unseen_callers(setup: Setup, profile: Profile) -> Iterator[Refusal]:
     entered = {kind.pool or setup.pools[0][0] for kind in profile.kinds}
-    if any(pool.policy == "caller-runs" for name, pool in setup.pools if name in entered):
-        if profile.slo.caller_ran < 1 or profile.slo.caller_blocked is not None:
-            fix = "Allow them all, with `caller_ran: 100%` and no `caller_blocked` in the `slo`."
-            yield Refusal("no metric shows which tasks ran on their callers", fix=fix)
+    runs_them = any(pool.policy == "caller-runs" for name, pool in setup.pools if name in entered)
+    if runs_them and (profile.slo.caller_ran < 1 or profile.slo.caller_blocked is not None):
+        fix = "Allow them all, with `caller_ran: 100%` and no `caller_blocked` in the `slo`."
+        yield Refusal("no metric shows which tasks ran on their callers", fix=fix)
 
 
 def _can_give(cpus: float) -> bool:

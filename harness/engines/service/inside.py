@@ -99,7 +99,7 @@ def with_scrapes(
             threads=np.array([each.at("size", time_s) for each in pools]),
             active=np.array([each.at("active", time_s) for each in pools]),
             queued=np.array([each.at("queued", time_s) for each in pools]),
-            rejected=np.outer(np.nan_to_num(share), heard if rejected else 0 * heard),
+            rejected=np.outer(np.nan_to_num(share), heard * float(rejected > 0)).astype(float),
             blocked=sum((each.at("queued", time_s) for each in resources), np.zeros(len(time_s))),
         ),
         pools=tuple(
