@@ -152,7 +152,8 @@ def _latency_lead(times: Sequence[Figure], wrong: Sequence[Figure], queues_at: s
         return Lead(Suspect.LONG_TAIL if factors[1] < factors[0] else Suspect.OTHER_SHAPE)
     if any(each.gap > 0 for each in wrong):
         return Lead(Suspect.OTHER_SHAPE)
-    if median.verdict == "disagrees" and -tail.gap < -median.gap * _ALIKE + tail.chance:
+    is_even = all(-each.gap < -median.gap * _ALIKE + each.chance for each in times)
+    if median.verdict == "disagrees" and is_even:
         return Lead(Suspect.MISSING_STEP, -median.gap)
     return Lead(Suspect.MISSING_LIMIT)
 

@@ -13,6 +13,8 @@ STYLES = {
     "inconclusive": "bold yellow",
     "refuted": "bold red",
     "failed": "bold magenta",
+    "agrees": "bold green",
+    "disagrees": "bold red",
 }
 _ASCII = str.maketrans({"≤": "<=", "≥": ">=", "≈": "~", "×": "x", "…": "...", "–": "-", "µ": "u"})
 _GAP = "  "

@@ -89,7 +89,7 @@ def _likely(lead: Lead) -> str:
         case Suspect.MISSING_STEP:
             return (
                 f"Quick and slow tasks alike take about {format_duration(lead.size / 1000)} "
-                "longer. A step is likely missing, such as a call or the network."
+                "longer. A step is likely missing, such as a call, or a wait for a connection."
             )
         case Suspect.SCALED_TIMES:
             return (
