@@ -123,7 +123,9 @@ def read_choices(
         varied,
         pools,
         read_resources(profile, settings),
-        read_replicas(profile, settings), springs, spring_profile,
+        read_replicas(profile, settings),
+        springs,
+        spring_profile,
     )
 
 

@@ -106,7 +106,9 @@ def read_settings(options: RunOptions) -> Settings:
 
 def make_engine(options: EngineOptions, name: str | None = None) -> Engine:
     for key in filter(options.get, OwnServiceOptions.__annotations__):
-        raise InputError(f"{flag(key)} is for your own service. Add --service, on check, sweep or size.")
+        raise InputError(
+            f"{flag(key)} is for your own service. Add --service, on check, sweep or size."
+        )
     name = (name or options.get("engine") or "python").lower()
     memory, usual = options.get("max_memory"), engine_class(name).caps
     caps = Caps(
@@ -122,7 +124,9 @@ def make_engine(options: EngineOptions, name: str | None = None) -> Engine:
 
 
 def flag(key: object) -> str:
-    return "--" + {"jvm_options": "jvm-option", "headers": "header"}.get(str(key), str(key)).replace("_", "-")
+    return "--" + {"jvm_options": "jvm-option", "headers": "header"}.get(
+        str(key), str(key)
+    ).replace("_", "-")
 
 
 def read_option(key: str, parse: Callable[[Any], T], value: object) -> T:

@@ -56,16 +56,17 @@ def probe(pool: str, tasks: int, **options: Unpack[ProbeOptions]) -> Probe:
             else "memory cap (--max-memory)"
         )
         notes.append(f"The probe stopped at the {cap}; the pool itself would have taken more.")
+    submitted, rejected = int(counts.submitted), int(counts.rejected)
     return Probe(
         pool=spec.label,
         engine=engine.name,
         tasks=tasks,
-        accepted=counts.submitted - counts.rejected,
-        rejected=counts.rejected,
+        accepted=submitted - rejected,
+        rejected=rejected,
         threads=int(totals.timeline.threads[0, -1]),
         queued=int(totals.timeline.queued[0, -1]),
-        caller_ran=counts.rejected if spec.policy == "caller-runs" else 0,
-        discarded=counts.rejected if spec.policy in ("discard", "discard-oldest") else 0,
-        not_submitted=tasks - counts.submitted,
+        caller_ran=rejected if spec.policy == "caller-runs" else 0,
+        discarded=rejected if spec.policy in ("discard", "discard-oldest") else 0,
+        not_submitted=tasks - submitted,
         notes=tuple(notes),
     )

@@ -54,7 +54,7 @@ class Watch:
     on_ready: Callable[[], None] = lambda: None
     # Takes each piece of settled tasks. An exception that it raises ends the run.
     on_tasks: Callable[[Tasks], None] = lambda tasks: None
-    on_log: Callable[[str], None] = lambda text: None  # Takes a service's output, once it has ended.
+    on_log: Callable[[str], None] = lambda text: None  # Takes a service's output, at its end.
     detail: bool = False  # Also record where each task's time went.
 
 

@@ -97,7 +97,9 @@ class ResultFolder:
 
     def _keep_log(self, run: Run, log: str) -> None:
         setup = run.cell.setup
-        parts = [pool.label for pool in setup.specs] + [f"{name}-{n}" for name, n in setup.resources]
+        parts = [pool.label for pool in setup.specs] + [
+            f"{name}-{n}" for name, n in setup.resources
+        ]
         stem = f"{folder_name('_'.join(parts))}_load-{run.cell.load:g}_repeat-{run.repeat + 1}"
         with saving(logs := self.path / LOGS):
             logs.mkdir(exist_ok=True)

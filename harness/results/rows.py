@@ -61,10 +61,15 @@ def kind_rows(result: PoolResult, runs: Sequence[Run]) -> list[Row]:
 
 def pool_rows(result: PoolResult, runs: Sequence[Run]) -> list[Row]:
     pools = dict(result.cell.setup.pools)
+    is_set = result.cell.setup.target is None  # Metrics do not show all of a pool's settings.
     return [
         {
             **_of_part(result, name),
-            **_pool_columns(*((None, name) if result.cell.setup.target else (pools[name], pools[name].label))),
+            **(
+                _pool_columns(pools[name], pools[name].label)
+                if is_set
+                else _pool_columns(None, name)
+            ),
             **_figures(each),
         }
         for name, each in combine_each([run.pools for run in runs]).items()

@@ -12,6 +12,9 @@ _ENGINE_LIMITS = {
     "and pauses differ there. Use --engine jvm for evidence about a Java service.",
     "jvm": "The executor was real, but its tasks were stand-ins that wait and burn CPU. Your own "
     "code's locks, allocation and garbage collection are not in these figures.",
+    "service": "Your own service ran on this machine, beside the load generator. In production "
+    "its CPU, its database and what it calls may be slower. Threads, queues and memory were "
+    "sampled, so a short peak can be missing.",
 }
 _OVER_HTTP = "Latency is what the client saw, so it includes the client's own time and the network."
 
@@ -28,9 +31,12 @@ def caveats(evidence: Evidence) -> Iterator[str]:
         )
     for engine in dict.fromkeys(pool.engine for pool in pools):
         yield _ENGINE_LIMITS.get(engine, _OVER_HTTP)
+    is_modelled = (
+        any(profile.all_steps()) and manifest.engine != "service" and manifest.kind != "load"
+    )
     if all(pool.cell.pool is None for pool in pools):
         yield "The service's threads, queue and memory cannot be seen from outside."
-    elif any(profile.all_steps()) and not profile.resources and not profile.uses_cpu:
+    elif is_modelled and not profile.resources and not profile.uses_cpu:
         yield (
             "The tasks share no CPU and no resource such as a database, so more threads never "
             "slow each other here. In production they may."
