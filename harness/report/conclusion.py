@@ -1,9 +1,12 @@
 """What a report concludes: its claim, verdict and reason, and what to do."""
 
+from collections.abc import Sequence
+
 from harness.report import facts, standouts
 from harness.report.blocks import Opening
 from harness.report.text import sentence
 from harness.results.model import Evidence
+from harness.wording.causes import explain_cause
 from harness.wording.phrases import listed
 from harness.wording.recommendation import recommend
 
@@ -27,12 +30,21 @@ def opening(evidence: Evidence) -> Opening:
     if len(loads) > 4:
         at_loads = f" at {len(loads)} loads from {loads[0]:g}× to {loads[-1]:g}× its own"
     claim = f"{_who(evidence, index)} meets the SLO {terms}{at_loads if loads != [1] else ''}."
-    reason = next(iter(account.reasons), "")
+    reason = _reason(evidence, index, account.reasons)
     if len(evidence.pools) > 1:
         reason = f"For {facts.label_of(evidence, deciding)}: {reason}"
     if len(verdicts := facts.verdicts_by_pool(evidence)) > 1:
         grounds += f"; of the {len(verdicts):,} {noun}s: {facts.tally([*verdicts.values()])}"
     return Opening(deciding.verdict, claim, f"{grounds}.", reason)
+
+
+def _reason(evidence: Evidence, index: int, reasons: Sequence[str]) -> str:
+    """The decisive sentence. If that tells of a symptom, it goes on to the cause."""
+    pool, first = evidence.pools[index], list(reasons[:1])
+    if pool.causes and len(pool.causes[0].trail) > 1:
+        told = explain_cause(evidence.profile, pool.cell.setup, pool.causes[0])
+        first += [each for each in told if each in reasons[1:]]
+    return " ".join(first)
 
 
 def _who(evidence: Evidence, index: int) -> str:

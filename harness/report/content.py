@@ -15,6 +15,7 @@ from harness.spec.units import format_duration
 from harness.wording.caveats import caveats
 
 MOST_ROWS, MOST_ROWS_IN_BRIEF = 3000, 10
+_WHERE = "Where the time goes"
 
 
 def describe(evidence: Evidence, charts: Sequence[Chart], *, brief: bool = False) -> Report:
@@ -33,7 +34,7 @@ def describe(evidence: Evidence, charts: Sequence[Chart], *, brief: bool = False
     sections: dict[str, Iterable[Block]] = {
         "Recommendation": _recommendation(evidence, placed("fixes")),
         "Results": _results(evidence, sheet),
-        "Where the time goes": [
+        _WHERE: [
             *placed("service", "time-spent"),
             *tables.part_sheets(evidence, subject)[:1],  # The other is drawn.
         ],
@@ -43,6 +44,8 @@ def describe(evidence: Evidence, charts: Sequence[Chart], *, brief: bool = False
         "What this does not prove": [Bullets([*caveats(evidence)])],
         "Repeat it": repetition(evidence.manifest, with_profile=not brief),
     }
+    if len(evidence.pools) == 1:  # A lone row's table says less than its pictures do.
+        sections = {title: sections[title] for title in ("Recommendation", _WHERE)} | sections
     shown = [] if brief else [row[0].row for row in sheet.rows if row[0].row is not None]
     return Report(
         title=f"poolproof {evidence.manifest.kind}: {evidence.manifest.profile_name}",

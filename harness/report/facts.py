@@ -128,6 +128,11 @@ def label_of(evidence: Evidence, pool: PoolResult) -> str:
     return pool.name + load + (f" on {pool.engine}" if several_engines(evidence) else "")
 
 
+def of_row(evidence: Evidence, index: int) -> str:
+    """For the end of a title."""
+    return f": {label_of(evidence, evidence.pools[index])}" * (len(evidence.pools) > 1)
+
+
 @per_result
 def noun(evidence: Evidence) -> str:
     """What a row is: a pool, unless it takes more than a pool to name it."""

@@ -16,7 +16,8 @@ from harness.results.model import Manifest
 from harness.wording.phrases import listed
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:[\\/]|\\\\")
-_KEYS_OF_FILES = ("replay", "spring")
+_KEYS_OF_FILES = ("replay", "read_from")
+_PLAIN = re.compile(r"true|false|(0|[1-9][0-9]{0,9})(\.[0-9]{0,3}[1-9])?")
 
 
 def repetition(manifest: Manifest, *, with_profile: bool) -> Iterator[Block]:
@@ -57,7 +58,10 @@ def _portable(value: Any, files: list[str], key: object = None) -> Any:
     if isinstance(value, list):
         return [_portable(each, files) for each in value]
     if key in _KEYS_OF_FILES and isinstance(value, str):
-        files.append(value := _travelling(value))
+        value = _travelling(value)
+        files += [value] * (key == "replay")  # What a binding led to is in the profile by now.
+    elif isinstance(value, str) and _PLAIN.fullmatch(value):
+        return yaml.safe_load(value)  # Stored as text, it would be written in quotes.
     return value
 
 

@@ -153,7 +153,7 @@ def kind_sheets(evidence: Evidence, indexes: Sequence[int] | None = None) -> lis
             [Entry(str(row["kind"])), *(_figure(metric, row) for metric in metrics)]
             for row in facts.rows_of(evidence, index, "kind_rows")
         ]
-        title = f"By kind of task: {facts.label_of(evidence, evidence.pools[index])}"
+        title = f"By kind of task{facts.of_row(evidence, index)}"
         sheets += [Sheet(columns, body, title)] if body else []
     return sheets
 
@@ -163,7 +163,7 @@ def part_sheets(evidence: Evidence, index: int) -> list[Sheet]:
     pool = evidence.pools[index]
     if not parts.is_service(pool):
         return []
-    of = f": {facts.label_of(evidence, pool)}" * (len(evidence.pools) > 1)
+    of = facts.of_row(evidence, index)
     metrics = (parts.BUSY, parts.WAIT, parts.LONGEST_WAIT, parts.REFUSED)
     columns = [Column(each.label, True, each is parts.LONGEST_WAIT) for each in metrics]
     body = [

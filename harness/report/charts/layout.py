@@ -14,6 +14,9 @@ TEXT_PX = 12
 _LINE_PX = 14
 _GRID, _EDGE = Look("faint", 1), Look("muted", 1)
 _TICKS_ON_A_PHONE = 6
+# A label at either end of an axis leans inwards, to stay in its panel.
+_CENTRED: tuple[Anchor, float] = ("middle", 0)
+_AT_ENDS: tuple[tuple[Anchor, float], ...] = (("start", -4), ("end", 5))
 
 
 @dataclass(frozen=True)
@@ -88,8 +91,9 @@ def draw_x_axis(surface: Surface, panel: Panel) -> None:
         if upright:
             surface.text(x, height + 5, label, Lettering("end", shift_px=4, upright=True))
             continue
+        anchor, shift_px = _CENTRED if axis.named or 0.01 < x < 0.95 else _AT_ENDS[x > 0.5]
         for row, words in enumerate(label.splitlines(), 1):
-            lettering = Lettering("middle", spare=crowded and at % 2 == 1)
+            lettering = Lettering(anchor, shift_px=shift_px, spare=crowded and at % 2 == 1)
             surface.text(x, height + 1 + row * _LINE_PX, words, lettering)
     if axis.ticks and not axis.named:
         surface.stroke(0, height, 1, height, _EDGE)

@@ -36,7 +36,7 @@ def chart_of(evidence: Evidence, index: int) -> Chart | None:
         return None
     seen = {verdict for _, verdict, _ in trials}
     keys = [Key(word, Look(look.ink)) for word, look in looks.VERDICTS.items() if word in seen]
-    title = f"The changes that were tested{labels.of_row(evidence, index)}"
+    title = labels.titled("The changes that were tested", evidence, index)
     caption = (
         "Each changes one setting, and was simulated. Its colour is its verdict on the whole SLO."
     )

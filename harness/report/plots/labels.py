@@ -29,9 +29,8 @@ def pool_label(evidence: Evidence, index: int) -> str:
     return users_text(facts.label_of(evidence, evidence.pools[index]), 56)
 
 
-def of_row(evidence: Evidence, index: int) -> str:
-    """For the end of a title."""
-    return f": {pool_label(evidence, index)}" * (len(evidence.pools) > 1)
+def titled(title: str, evidence: Evidence, index: int) -> str:
+    return users_text(title + facts.of_row(evidence, index), 76)
 
 
 def judged_label(evidence: Evidence, index: int) -> str:

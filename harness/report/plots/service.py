@@ -56,10 +56,10 @@ def chart_of(evidence: Evidence, index: int) -> Chart | None:
                 marks += _arrow(start, end, _CALLS[waits].look or Look())
     height = len(shown) * _ROW_PX - (_ROW_PX - _CARD_PX)
     panel = Panel(Axis(0, 1), Axis(height, 0), marks, height_px=height)
-    keys = [Key("share of the time busy", Look("blue"))]
+    keys = [Key("busy", Look("blue"))]
     keys += [key for waits, key in _CALLS.items() if waits in used]
     caption = _caption(evidence.profile, shown, len(every), calls)
-    title = f"The service{labels.of_row(evidence, index)}"
+    title = labels.titled("The service", evidence, index)
     return Chart("service", title, caption, [panel], keys, labels.source(evidence))
 
 
@@ -119,6 +119,7 @@ def _calls(profile: Profile) -> Calls:
 
 def _caption(profile: Profile, shown: Sequence[ServicePart], count: int, calls: Calls) -> str:
     words = ["Figures are for one replica."] * (profile.replicas.count > 1)
+    words.append("Busy is the mean share in use, of the most that it may have.")
     words.append("A wait is the mean time in a pool's queue, or for a unit of a resource.")
     if any(part.role == "symptom" for part in shown):
         words.append("A symptom is full only because it waits for something further in.")

@@ -11,7 +11,7 @@ from harness.results.model import Evidence
 from harness.spec.units import format_share
 
 NAMES = ("time-spent",)
-_WORK, _WAIT = Key("its own work", Look("blue")), Key("waiting", Look("orange"))
+_WORK, _WAIT = Key("its own work", Look("blue")), Key("waiting", Look("muted"))
 _CAUSE = Key("the bottleneck", Look("red"))
 
 
@@ -44,7 +44,7 @@ def chart_of(evidence: Evidence, index: int) -> Chart | None:
     x = axes.from_zero(max([so_far_ms, *(each.limit for each in limits)]), facts.show_ms)
     top = -0.45 * bool(limits)
     panel = Panel(x, axes.Axis(len(spells), top), marks + notes, "", 36 * (len(spells) - top))
-    title = f"Where a slow task's time went{labels.of_row(evidence, index)}"
+    title = labels.titled("Where a slow task's time went", evidence, index)
     caption = f"For {parts.slow_task(pool)}: the mean of the tasks that took about that long"
     caption += ", in the ordinary runs." if pool.long_run and pool.long_run.against else "."
     keys = [*dict.fromkeys(keys)]

@@ -132,7 +132,7 @@ def _steps_panel(steps: list[tuple[str, Distribution]]) -> Panel:
         marks += [
             Box(Look("sky", opacity=0.55), 0, tail_ms, row + 0.5, row + 0.88),
             Box(Look("blue"), 0, median_ms, row + 0.5, row + 0.88),
-            Note(0, row + 0.26, name),
+            Note(0, row + 0.26, f"{name}: {facts.show_ms(median_ms)}"),
         ]
         longest_ms = max(longest_ms, tail_ms)
     x, y = axes.from_zero(longest_ms, facts.show_ms), replace(axes.Axis(len(steps), 0), grid=False)
