@@ -78,7 +78,8 @@ def _recommendation(evidence: Evidence, fixes: Sequence[Chart]) -> Iterator[Bloc
         own = [*account.advice, *account.warnings]
         hints += [f"{label}: {hint}" for hint in own] if len(evidence.pools) > 1 else own
     if told := facts.account(evidence, subject).fixes:
-        yield Paragraph(" ".join(told), "Fix:", worded=True)
+        lead = f"Fix for {evidence.pools[subject].name}:" if len(evidence.pools) > 1 else "Fix:"
+        yield Paragraph(" ".join(told), lead, worded=True)
     if hints:
         yield Bullets(hints, worded=True)
     yield from fixes

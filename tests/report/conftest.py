@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from tests.report.samples import AWKWARD, answered, mixed_profile
+from tests.report.samples import AWKWARD, SERVICE, answered, mixed_profile
 from tests.support import level, simulate
 
 
@@ -22,7 +22,7 @@ def swept(tmp_path_factory: pytest.TempPathFactory) -> harness.Result:
 
 @pytest.fixture(scope="session")
 def grid(tmp_path_factory: pytest.TempPathFactory) -> harness.Result:
-    profile = level(100, 4, slo={"p95": "500ms", "loss": "2%"}, pool="4/12/50")
+    profile = level(100, 4, slo={"p95": "500ms", "loss": "2%"}, pool="4/12/50", long_run="1min")
     axes = {"core": "2..12:2", "max": "12,30", "queue": "0,50,unbounded"}
     axes |= {"policy": "abort,caller-runs", "out": tmp_path_factory.mktemp("grid")}
     return harness.sweep(profile, **axes, engine="sim", repeats=2)
@@ -43,8 +43,22 @@ def awkward(tmp_path_factory: pytest.TempPathFactory) -> harness.Result:
 
 @pytest.fixture(scope="session")
 def ranged(tmp_path_factory: pytest.TempPathFactory) -> harness.Result:
-    out, profile = tmp_path_factory.mktemp("ranged"), level(50, 10, slo={"p90": "500ms"})
+    out, profile = (
+        tmp_path_factory.mktemp("ranged"),
+        level(50, 10, slo={"p90": "500ms"}, long_run="1min"),
+    )
     return harness.capacity(profile, pool="12/12/100", engine="sim", confirm="none", out=out)
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory: pytest.TempPathFactory) -> harness.Result:
+    return harness.check(SERVICE, engine="sim", out=tmp_path_factory.mktemp("service"))
+
+
+@pytest.fixture(scope="session")
+def services(tmp_path_factory: pytest.TempPathFactory) -> harness.Result:
+    axes = {"resource": ["db=2,4,20"], "replicas": "1,2"}
+    return harness.sweep(SERVICE, **axes, engine="sim", out=tmp_path_factory.mktemp("services"))
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 import harness
 from harness.errors import InputError
-from harness.report import conclusion, workload
+from harness.report import conclusion, facts, workload
 from harness.report.content import describe
 from harness.report.markdown import to_markdown
 from harness.report.publish import file_names, publish
@@ -19,7 +19,7 @@ from tests.report.samples import AWKWARD, CODE, all_failed, seen_from_outside
 from tests.support import level
 
 SECTIONS = [
-    *("Recommendation", "Results", "Plots", "The workload"),
+    *("Recommendation", "Results", "Where the time goes", "The long run", "Plots", "The workload"),
     *("What this does not prove", "Repeat it"),
 ]
 
@@ -41,7 +41,7 @@ def test_a_report_opens_with_the_claim_the_verdict_and_the_reason(refuted):
     _, claim, verdict, reason, *_ = words(refuted).split("\n\n")
     assert claim.startswith("**Claim:** The pool 10/50/200 meets the SLO (p99 ≤ 800 ms, loss ≤")
     assert verdict == "**✗ Verdict: refuted** (simulated, 5 repeats of 15 s)."
-    assert reason == f"**Reason:** {refuted.pools[0].explanation[0]}"
+    assert reason == f"**Reason:** {facts.account(refuted, 0).reasons[0]}"
 
 
 def test_each_image_of_the_markdown_is_there_as_png_and_svg(swept):
@@ -55,7 +55,7 @@ def test_each_image_of_the_markdown_is_there_as_png_and_svg(swept):
 def test_a_stored_result_draws_again_byte_for_byte(awkward, tmp_path):
     publish(read_evidence(awkward.folder), tmp_path)
     files = list(tmp_path.iterdir())
-    assert len(files) == 2 + 2 * 3
+    assert {"report.html", "timeline.png"} < {path.name for path in files}
     for path in files:
         assert path.read_bytes() == (awkward.folder / path.name).read_bytes(), path.name
 
@@ -99,7 +99,7 @@ def test_the_recommendation_says_what_it_costs_and_by_which_measure_it_is_best()
     # Tasks of 95 ms come every 10 ms, so 8 threads take 8 in 10 and 10 threads take all.
     profile = level(100, 10, "95ms", pattern="even", slo={"p90": "200ms", "loss": "30%"})
     text = words(harness.sweep(profile, ["8/8/0", "10/10/0"], engine="sim"))
-    assert "8/8/0 has the lowest limits: the lowest max" in text
+    assert "8/8/0 has the lowest limit on threads" in text
     assert "it loses 20% of the tasks (the SLO allows 30%)" in text
     assert "| 8/8/0 | lowest limits, lowest p90, fewest threads used |" in text
     assert "| 10/10/0 | least loss |" in text
@@ -107,7 +107,7 @@ def test_the_recommendation_says_what_it_costs_and_by_which_measure_it_is_best()
 
 def test_the_markdown_of_a_large_sweep_stays_short(grid):
     assert len(grid.pools) == 72
-    assert len(re.findall(r"^\| .* \| [✓?✗] ", words(grid), re.MULTILINE)) == 10
+    assert len(re.findall(r"^\| \d+/.* \| [✓?✗] ", words(grid), re.MULTILINE)) == 10
     assert len(words(grid)) < 6000
 
 

@@ -57,6 +57,14 @@ def test_filters_name_exact_pools_and_limit_columns(visit, grid):
         expect(page.locator("output")).to_contain_text(f"{len(wanted)} of 72 rows")
 
 
+def test_a_sweep_of_services_is_filtered_by_its_resources_and_replicas(visit, services):
+    page = visit(services)
+    page.get_by_label("Filter").fill("db=2")  # And not 20.
+    assert sorted(names(page)) == ["db=2, 1 replica", "db=2, 2 replicas"]
+    page.get_by_label("Filter").fill("db>2 replicas=2")
+    assert sorted(names(page)) == ["db=20, 2 replicas", "db=4, 2 replicas"]
+
+
 def test_a_filter_that_cannot_be_read_says_why(visit, grid):
     page = visit(grid)
     problems = {"p42<1s": "no column “p42”", "p95<5%": "p95<20ms", "constructor<1": "no column"}
@@ -100,6 +108,7 @@ def test_any_row_opens_with_its_reason_and_closes_back_to_its_place(visit, grid,
         expect(page.locator(f"{opened} .name")).to_have_text(name)
         for text in (*account.reasons, *account.advice):
             expect(page.locator(opened)).to_contain_text(text)
+        expect(page.locator(f"{opened} [data-chart=timeline]")).to_contain_text(name)
         page.keyboard.press("Escape")
         expect(page.locator(opened)).to_be_hidden()
         expect(link(page, name)).to_be_focused()

@@ -63,8 +63,10 @@ def test_a_wide_window_is_used(visit, grid):
 
 
 @pytest.mark.parametrize("width", [340, 390, 1400])
-def test_plots_are_legible_and_the_page_never_scrolls_sideways(visit, grid, ranged, awkward, width):
-    for result in (grid, ranged, awkward):
+def test_plots_are_legible_and_the_page_never_scrolls_sideways(
+    visit, grid, ranged, awkward, service, width
+):
+    for result in (grid, ranged, awkward, service):
         page = visit(result, width=width)
         assert overflow(page.locator("html")) == 0
         sizes = "(all) => all.map((t) => t.getScreenCTM()).map((m) => Math.hypot(m.a, m.b))"
@@ -139,7 +141,7 @@ def test_the_page_alone_is_enough_to_repeat_it(visit, grid, tmp_path):
 
 
 def test_names_stay_text(visit, awkward, tmp_path):
-    pools = tuple(awkward.pools[0].model_copy(update={"name": AWKWARD + end}) for end in "'\"")
+    pools = tuple(awkward.verdicts.pools[0].model_copy(update={"name": AWKWARD + end}) for end in "'\"")
     verdicts = awkward.verdicts.model_copy(update={"pools": pools})
     twice = replace(awkward, verdicts=verdicts, summary_rows=awkward.summary_rows * 2)
     publish(twice, tmp_path)

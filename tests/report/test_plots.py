@@ -19,7 +19,7 @@ from harness.report.plots.agreement import Pair, agreement_chart
 from harness.report.plots.gallery import charts_of
 from harness.report.plots.grid import lay_out
 from tests.report.samples import AWKWARD, CONTROLS, seen_from_outside
-from tests.support import burst, level, simulate
+from tests.support import ROOT, burst, level, simulate
 
 
 def charts(result):
@@ -108,6 +108,25 @@ def test_an_outage_is_shaded_where_the_profile_puts_it():
     chart = charts(result)["timeline"]
     assert {"Rejections (tasks/s)", "outage"} <= set(texts(chart))
     assert [(box.left, box.right) for box in marks(chart.panels[0], Box)] == [(2, 3)]
+
+
+def test_a_timeline_sets_the_judged_percentile_against_its_limit():
+    # The tasks' p90 is about 195 ms, and many a single task takes over the limit.
+    result = simulate(level(200, 10, slo={"p90": "260ms"}, long_run="1min"), "fixed/60")
+    assert (result.verdict, max(filter(None, result.pools[0].series.latency_ms)) > 400) == (
+        "backed",
+        True,
+    )
+    panel = charts(result)["timeline"].panels[-1]
+    [line], [limit] = marks(panel, Line), marks(panel, Rule)
+    assert (panel.title, limit.value) == ("p90 latency", 260)
+    assert sum(value > 260 for value in axes.finite(line.ys)) < 0.1 * len(line.ys)
+
+
+def test_a_stored_result_that_has_only_the_slowest_task_draws_no_limit_on_it():
+    stored = harness.read_result(ROOT / "tests" / "results" / "format1" / "overload")
+    panel = charts(stored)["timeline"].panels[-1]
+    assert (panel.title.startswith("Slowest"), marks(panel, Rule)) == (True, [])
 
 
 def test_a_url_has_no_thread_or_queue_panel(refuted):

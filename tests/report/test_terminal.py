@@ -51,7 +51,7 @@ def test_a_sweep_puts_latency_beside_loss_and_marks_lower_bounds(printed, swept)
     assert re.search(r"pool +verdict +p99 +loss", text)
     assert re.search(r"\n1/1/unbounded +refuted +≥ ", text)
     assert re.search(r"\n10/50/200 +refuted +\d", text)
-    assert "30/30/200 has the lowest limits" in text
+    assert "30/30/200 has the lowest limit on threads" in text
     assert f"Report: {swept.report_path}" in text
 
 

@@ -17,7 +17,7 @@ from harness.spec.units import format_duration
 
 NAMES = ("timeline", "long-run")
 _LOOKS = [replace(look, width=1.4) for look in looks.LINES]
-_HOW = "Rates are means over each short interval, and levels are its highest."
+_HOW = "Rates are means over each short interval, and levels are its highest sample."
 
 
 def charts(evidence: Evidence) -> Iterator[Chart]:
