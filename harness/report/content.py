@@ -33,12 +33,12 @@ def describe(evidence: Evidence, charts: Sequence[Chart], *, brief: bool = False
     subject = standouts.subject(evidence)
     sections: dict[str, Iterable[Block]] = {
         "Recommendation": _recommendation(evidence, placed("fixes")),
-        "Results": _results(evidence, sheet),
+        "Results": _results(evidence, sheet, brief=brief),
         _WHERE: [
             *placed("service", "time-spent"),
-            *tables.part_sheets(evidence, subject)[:1],  # The other is drawn.
+            *tables.part_sheets(evidence, subject)[: 0 if brief else 1],  # The other is drawn.
         ],
-        "The long run": [*_long_run(evidence, subject), *placed("long-run")],
+        "The long run": [*(() if brief else _long_run(evidence, subject)), *placed("long-run")],
         "Plots": unplaced.values(),  # A view, so it has just what is left.
         "The workload": [*_workload(evidence), *placed("workload")],
         "What this does not prove": [Bullets([*caveats(evidence)])],
@@ -87,17 +87,19 @@ def _recommendation(evidence: Evidence, fixes: Sequence[Chart]) -> Iterator[Bloc
         yield leaders
 
 
-def _results(evidence: Evidence, sheet: Sheet) -> Iterator[Block]:
+def _results(evidence: Evidence, sheet: Sheet, *, brief: bool) -> Iterator[Block]:
     pools = evidence.pools
     if len(pools) == 1 and pools[0].judgement.checks:
         yield tables.clause_sheet(pools[0])
     yield sheet
     yield from _if_any(glossary.of_the_results(evidence))
     yield from (Paragraph(without_folders(note)) for note in evidence.manifest.notes)
-    for index in facts.explained(evidence):
+    featured = facts.featured(evidence)
+    spared = featured[2:] if brief else ()
+    for index in (each for each in facts.explained(evidence) if each not in spared):
         lead = f"{facts.label_of(evidence, pools[index])}: {pools[index].verdict}."
         yield Paragraph(" ".join(facts.account(evidence, index).reasons), lead, index, worded=True)
-    yield from tables.kind_sheets(evidence)
+    yield from tables.kind_sheets(evidence, featured[:1] if brief else featured)
 
 
 def _long_run(evidence: Evidence, subject: int) -> Iterator[Block]:

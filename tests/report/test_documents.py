@@ -108,7 +108,7 @@ def test_the_recommendation_says_what_it_costs_and_by_which_measure_it_is_best()
 def test_the_markdown_of_a_large_sweep_stays_short(grid):
     assert len(grid.pools) == 72
     assert len(re.findall(r"^\| \d+/.* \| [✓?✗] ", words(grid), re.MULTILINE)) == 10
-    assert len(words(grid)) < 6000
+    assert len(words(grid)) < 5500
 
 
 def test_terms_are_explained_once_and_only_if_they_are_used(swept):

@@ -141,7 +141,9 @@ def test_the_page_alone_is_enough_to_repeat_it(visit, grid, tmp_path):
 
 
 def test_names_stay_text(visit, awkward, tmp_path):
-    pools = tuple(awkward.verdicts.pools[0].model_copy(update={"name": AWKWARD + end}) for end in "'\"")
+    pools = tuple(
+        awkward.verdicts.pools[0].model_copy(update={"name": AWKWARD + end}) for end in "'\""
+    )
     verdicts = awkward.verdicts.model_copy(update={"pools": pools})
     twice = replace(awkward, verdicts=verdicts, summary_rows=awkward.summary_rows * 2)
     publish(twice, tmp_path)
