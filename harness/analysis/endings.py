@@ -53,7 +53,7 @@ def _at_stop(totals: Totals) -> dict[str, float]:
 
 
 def _cap(setup: Setup, totals: Totals, caps: Caps) -> Finding:
-    """The cap is ours. It speaks against a setup only if nothing of its own would have stopped it."""
+    """The cap is ours, so it speaks only against a pool that has no bound of its own."""
     timeline, figures = totals.timeline, _at_stop(totals)
     if totals.stop == Stop.THREAD_CAP:
         code, levels = Code.THREAD_CAP, timeline.threads[:, -1]

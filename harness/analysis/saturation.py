@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from harness.analysis.findings import Code, Finding
+from harness.analysis.metrics import combine_each
 from harness.analysis.nesting import Place
 from harness.analysis.run import Run
 from harness.analysis.trend import still_growing
@@ -55,18 +56,24 @@ def unplayed_doubts(script: Script, runs: Sequence[Run]) -> Iterator[Finding]:
         rising = still_growing(script.profile, setup, trends[0], long=False)
         yield replace(rising, seen_in=(len(trends), len(runs)))
     if setup.pools:
-        yield from _busier_than(_MOST_BUSY, script, setup)
+        seen = combine_each([run.pools | run.resources for run in runs]).items()
+        measured = [(name, each["busy_rate"]) for name, each in seen if each["busy_rate"] > 0]
+        # With no steps there is nothing to calculate from.
+        by_formula = [busiest(script, setup)] if script.profile.has_times else []
+        place, share = max(by_formula or measured, key=lambda each: each[1], default=("", 0))
+        if share > _MOST_BUSY:
+            yield _too_busy(place, share)
 
 
 def saturation_findings(script: Script, setup: Setup, totals: Totals) -> Iterator[Finding]:
     """Of a long run. With nothing to spare and nothing shed, a backlog has no bound; but it
     wanders, and one hour need not show that."""
     sheds = totals.timeline.rejected[:, -1].any() or any(each.timeouts for each in totals.resources)
-    return iter(()) if sheds else _busier_than(1 - 1e-9, script, setup)
-
-
-def _busier_than(most: float, script: Script, setup: Setup) -> Iterator[Finding]:
     place, share = busiest(script, setup)
-    if share > most:
-        subject = () if isinstance(place, Part) else (place,)
-        yield Finding(Code.NEAR_SATURATION, "blocks", subject, {"busy": share})
+    if share > 1 - 1e-9 and not sheds:
+        yield _too_busy(place, share)
+
+
+def _too_busy(place: Place, share: float) -> Finding:
+    subject = () if isinstance(place, Part) else (place,)
+    return Finding(Code.NEAR_SATURATION, "blocks", subject, {"busy": share})

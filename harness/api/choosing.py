@@ -34,6 +34,8 @@ class Choices:
     pools: dict[str, list[PoolSpec]]  # As they were typed, before any options.
     resources: dict[str, Sequence[int]]
     replicas: Sequence[int]
+    springs: Sequence[tuple[str, str]] = ()  # Each pool's name, with its --spring.
+    spring_profile: str | None = None
 
     @property
     def named(self) -> list[PoolSpec]:
@@ -59,7 +61,7 @@ class Choices:
         return self.options.apply(pool) if name == self.varied else pool
 
     def from_grid(self, name: str, pool: PoolSpec) -> PoolSpec:
-        """A named pool keeps its kind through a grid. With a lone `pool`, a cell is what it says."""
+        """A named pool keeps its kind through a grid. A lone `pool` does not."""
         return self.profile.pools[name].with_sizes_of(pool) if self.profile.pools else pool
 
     def setups(self, candidates: Iterable[PoolSpec]) -> list[Setup]:
@@ -86,7 +88,7 @@ class Choices:
         ]
 
     def subject(self) -> Setup | None:
-        """The setup that the call or the profile names, leaving aside any axis of several values."""
+        """The setup that the call or the profile names, whatever the axes of a sweep."""
         if not (candidates := self.named or as_list(self.written)):
             return None
         resources = {name: sizes for name, sizes in self.resources.items() if len(sizes) == 1}
@@ -104,13 +106,14 @@ def read_choices(
     pools: dict[str, list[PoolSpec]] = {}
     for name, text in _by_name("pool", pool, profile.pool_names, varied):
         pools.setdefault(name, []).append(parse_pool(text))
-    if spring:
+    springs = _by_name("spring", spring or None, profile.pools, varied)
+    if springs:
         from harness.importers.spring import choose_pool
 
         choose = partial(
             choose_pool, keep_alive_s=options.keep_alive_s, notify=settings.progress.note
         )
-        for name, text in _by_name("spring", spring, profile.pools, varied):
+        for name, text in springs:
             pools.setdefault(name, []).append(choose(text, spring_profile))
     elif spring_profile and not has_bindings(profile):
         raise InputError("--spring-profile has no effect without a config. Add --spring FILE.")
@@ -121,6 +124,8 @@ def read_choices(
         pools,
         read_resources(profile, settings),
         read_replicas(profile, settings),
+        springs,
+        spring_profile,
     )
 
 

@@ -11,11 +11,13 @@ from typing import Any
 import yaml
 
 from harness.report.blocks import Block, Listing, Paragraph
-from harness.report.text import listed, without_folders
+from harness.report.text import without_folders
 from harness.results.model import Manifest
+from harness.wording.phrases import listed
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:[\\/]|\\\\")
-_KEYS_OF_FILES = ("replay", "spring")
+_KEYS_OF_FILES = ("replay", "read_from")
+_PLAIN = re.compile(r"true|false|(0|[1-9][0-9]{0,9})(\.[0-9]{0,3}[1-9])?")
 
 
 def repetition(manifest: Manifest, *, with_profile: bool) -> Iterator[Block]:
@@ -56,7 +58,10 @@ def _portable(value: Any, files: list[str], key: object = None) -> Any:
     if isinstance(value, list):
         return [_portable(each, files) for each in value]
     if key in _KEYS_OF_FILES and isinstance(value, str):
-        files.append(value := _travelling(value))
+        value = _travelling(value)
+        files += [value] * (key == "replay")  # What a binding led to is in the profile by now.
+    elif isinstance(value, str) and _PLAIN.fullmatch(value):
+        return yaml.safe_load(value)  # Stored as text, it would be written in quotes.
     return value
 
 

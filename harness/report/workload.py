@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from harness.report.text import listed, without_folders
+from harness.report.text import without_folders
 from harness.spec.arrivals import Stage
 from harness.spec.distributions import Distribution
 from harness.spec.profile import Profile
@@ -15,6 +15,7 @@ from harness.spec.units import (
     format_share,
     format_size,
 )
+from harness.wording.phrases import listed
 from harness.workload.demand import stage_tasks
 
 _MOST_LISTED = 8
@@ -59,7 +60,8 @@ def _stage(stage: Stage) -> str:
         words += f" each within {format_duration(stage.deadline)}," if stage.deadline else ""
     elif stage.users:
         pause = f", pauses for {_time(stage.think)}" if stage.think else ""
-        words = f"from {format_count(stage.users, 'user')} (each waits for its reply{pause} and sends again)"
+        users = format_count(stage.users, "user")
+        words = f"from {users} (each waits for its reply{pause} and sends again)"
     elif stage.periodic:
         words = f"every {format_duration(stage.periodic)} (unless the last is unfinished)"
     else:
@@ -107,7 +109,8 @@ def _step(step: Step) -> str:
 
 def _spawn(spawn: Spawn) -> str:
     calls = [
-        f"{format_count(call.count, 'subtask')} to {f'“{call.pool}”' if call.pool else 'the same pool'} "
+        f"{format_count(call.count, 'subtask')} to "
+        f"{f'“{call.pool}”' if call.pool else 'the same pool'} "
         f"({'each' if call.count > 1 else 'it'} {_steps(call.steps)})"
         for call in spawn.calls
     ]

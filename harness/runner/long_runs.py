@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from harness.analysis.findings import LACK_OF_DATA
-from harness.analysis.long_run import SECOND_PLAYING, LongRun
+from harness.analysis.long_run import CONTINUATION, SECOND_PLAYING, LongRun
 from harness.analysis.measure import measure
 from harness.analysis.nesting import Nesting
 from harness.analysis.run import Cell, Run
@@ -48,7 +48,7 @@ class _Reach:
 
 @dataclass(frozen=True, eq=False)
 class LongExperiment(Experiment):
-    """Its run n is long run n. Setups that differ only in limits that were never reached share one."""
+    """Its runs are long runs. Setups that differ only in limits never reached share one."""
 
     engine: SimEngine
     _played: dict[object, list[tuple[list[_Reach], Run]]] = field(
@@ -74,7 +74,7 @@ class LongExperiment(Experiment):
                 return replace(played, cell=cell)
         simulation = Simulation(self.engine, setup)
         first, second = (self.script(cell, 2 * run.repeat + each) for each in (0, 1))
-        totals = warming = simulation.play(first, replace(watch, detail=False))
+        warming = simulation.play(first, replace(watch, detail=False))
         if warming.stop != Stop.DONE:  # How it ended is all that there is to judge.
             return measure(run, Tally(first, setup, long=True), warming, self.engine)
         tally = Tally(second, setup, detail=watch.detail, long=True)
@@ -96,7 +96,7 @@ class LongExperiment(Experiment):
         if any(each.code not in LACK_OF_DATA for each in faults):
             return len(runs)
         if missed:
-            lucky = all(each.window.stretch != "continuation" for each in missed)
+            lucky = all(each.window != CONTINUATION for each in missed)
             return min(affordable, _SECOND_PLAYINGS) if lucky else len(runs)
         script = self.script(cell, 0)
         can_collapse = so_far.continued_s and Nesting(self.profile, script.program).can_collapse

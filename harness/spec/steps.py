@@ -69,7 +69,7 @@ class Spawn(Section):
             )
         if self.join and (self.name or self.slo):
             raise ValueError(
-                "name and slo are for work that nobody waits for. Add `join: false`, or remove them."
+                "name and slo are for work that nobody waits for. Add `join: false`, or drop them."
             )
         return self
 

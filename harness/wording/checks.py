@@ -6,6 +6,8 @@ from harness.analysis.checks import Check
 from harness.analysis.windows import Stretch, Window
 from harness.spec.units import format_duration
 
+NOT_LASTING = "Simulation shows that it does not last"
+
 
 def window_text(window: Window) -> str:
     """Such as `the first minute of stage 1`. It follows `in`."""
@@ -65,10 +67,10 @@ def miss(check: Check) -> str:
         since = (
             "" if math.isnan(check.since_s) else f" (first after {format_duration(check.since_s)})"
         )
-        return f"Simulation shows that it does not last: as the last load goes on, {text}, {limit}{since}"
+        return f"{NOT_LASTING}: as the last load goes on, {text}, {limit}{since}"
     if check.window.stretch == Stretch.WHOLE:
         return (
             f"Simulation shows that a second playing, on warm threads, fares worse: {text}, {limit}"
         )
     minute = window_text(Window(check.window.stretch, False, check.window.stage, check.window.kind))
-    return f"Simulation shows that it does not last: in {minute}, {text}, {limit}"
+    return f"{NOT_LASTING}: in {minute}, {text}, {limit}"

@@ -6,7 +6,7 @@ from harness.analysis.findings import Code, Finding
 from harness.analysis.windows import Stretch
 from harness.spec.setup import Setup
 from harness.spec.units import format_duration, format_number, format_share, format_size
-from harness.wording.checks import check_name, measured, within
+from harness.wording.checks import NOT_LASTING, check_name, measured, within
 from harness.wording.phrases import capitalised, listed, pool_phrase, show_ms, whole
 
 
@@ -19,7 +19,7 @@ def tell(finding: Finding, setup: Setup) -> Told:
     text, advice = _TELLERS[finding.code](finding, setup)
     seen, runs = finding.seen_in
     if finding.long and finding.check is None and finding.code != Code.NEAR_SATURATION:
-        text = f"Simulation shows that it does not last. {text}"
+        text = f"{NOT_LASTING}. {text}"
     if seen < runs:
         text += f" (In {seen} of {runs} {'long runs' if finding.long else 'repeats'}.)"
     return Told(text, advice)
@@ -87,8 +87,8 @@ def _cap(finding: Finding, setup: Setup) -> Told:
 def _unfinished(finding: Finding, setup: Setup) -> Told:
     return Told(
         f"{whole(finding.figures['tasks'], 'task')} had not ended "
-        f"{format_duration(finding.figures['drain_s'])} after the last arrival. They count as lost, "
-        "and the percentiles are only lower bounds.",
+        f"{format_duration(finding.figures['drain_s'])} after the last arrival. They count as "
+        "lost, and the percentiles are only lower bounds.",
         "Raise `drain` to see them end.",
     )
 

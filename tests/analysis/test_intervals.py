@@ -95,7 +95,9 @@ def test_the_percentile_interval_is_never_narrower_than_over_all_tasks(runs, per
 def test_intervals_cover_the_true_loss_and_p99_over_200_seeds():
     # Erlang B for 10 threads and 5 erlangs; with no queue, latency is the exponential task time.
     true = {"loss_rate": 0.018385, "latency_p99_ms": 250 * math.log(100)}
-    profile = level(20, 60, {"exponential": "250ms"}, slo={"p99": "2s", "loss": "5%"}, long_run="0s")
+    profile = level(
+        20, 60, {"exponential": "250ms"}, slo={"p99": "2s", "loss": "5%"}, long_run="0s"
+    )
     rows = [summary(simulate(profile, "10/10/0", seed=seed)) for seed in range(200)]
     for column, value in true.items():
         assert sum(row[f"{column}_low"] <= value <= row[f"{column}_high"] for row in rows) >= 180

@@ -21,7 +21,7 @@ def missed(result):
 
 
 def test_an_overload_that_a_short_run_hides_is_refuted_with_its_time():
-    # 10 threads serve 100/s, so the queue gains 10/s, has its 1,000 after 100 s, and then loses 1/11.
+    # 10 threads serve 100/s, so the queue gains 10/s, is full after 100 s, and then loses 1/11.
     profile = level(110, 5, "100ms", pattern="even", slo={"p99": "1h", "loss": "1%"})
     result = simulate(profile, "10/10/1000")
     [check] = missed(result)

@@ -182,7 +182,7 @@ WAIT = "steps: [{wait: 1ms}]\n"
     ("text", "line", "words"),
     [
         (
-            f"pools: {{web: tomcat, async: single}}\n{BASE}steps:\n- spawn: {{pool: asnyc, {WAIT[:-1]}}}",
+            f"pools: {{async: single}}\n{BASE}steps:\n- spawn: {{pool: asnyc, {WAIT[:-1]}}}",
             4,
             "Did you mean 'async'?",
         ),
@@ -206,7 +206,8 @@ WAIT = "steps: [{wait: 1ms}]\n"
     ],
 )
 def test_bad_input_names_the_file_the_line_and_the_fix(tmp_path, text, line, words):
-    loop = "loop: {core-pool-size: '${loop.max-pool-size}', max-pool-size: '${loop.core-pool-size}', queue-capacity: 1}"
+    sizes = "core-pool-size: '${loop.max-pool-size}', max-pool-size: '${loop.core-pool-size}'"
+    loop = f"loop: {{{sizes}, queue-capacity: 1}}"
     (tmp_path / "app.yml").write_text(loop, encoding="utf-8")
     (path := tmp_path / "bad.yaml").write_text(text, encoding="utf-8")
     with pytest.raises(harness.InputError) as refused:

@@ -14,6 +14,9 @@ TEXT_PX = 12
 _LINE_PX = 14
 _GRID, _EDGE = Look("faint", 1), Look("muted", 1)
 _TICKS_ON_A_PHONE = 6
+# A label at either end of an axis leans inwards, to stay in its panel.
+_CENTRED: tuple[Anchor, float] = ("middle", 0)
+_AT_ENDS: tuple[tuple[Anchor, float], ...] = (("start", -4), ("end", 5))
 
 
 @dataclass(frozen=True)
@@ -88,10 +91,11 @@ def draw_x_axis(surface: Surface, panel: Panel) -> None:
         if upright:
             surface.text(x, height + 5, label, Lettering("end", shift_px=4, upright=True))
             continue
+        anchor, shift_px = _CENTRED if axis.named or 0.01 < x < 0.95 else _AT_ENDS[x > 0.5]
         for row, words in enumerate(label.splitlines(), 1):
-            lettering = Lettering("middle", spare=crowded and at % 2 == 1)
+            lettering = Lettering(anchor, shift_px=shift_px, spare=crowded and at % 2 == 1)
             surface.text(x, height + 1 + row * _LINE_PX, words, lettering)
-    if not axis.named:
+    if axis.ticks and not axis.named:
         surface.stroke(0, height, 1, height, _EDGE)
     if axis.title:
         surface.text(0.5, height + below_px(panel) - 5, axis.title, Lettering("middle", "ink"))
@@ -118,7 +122,9 @@ def draw_marks(surface: Surface, panel: Panel) -> None:
                 surface.box(left, top, right, bottom, mark.look, mark.target)
             case Note():
                 y = (12 if mark.y is None else down(mark.y, 0) + 4) + mark.shift_px
-                surface.text(across(mark.x, 0), y, mark.text, _beside(mark.anchor, mark.ink))
+                surface.text(
+                    across(mark.x, 0), y, mark.text, _beside(mark.anchor, mark.ink, mark.bold)
+                )
             case Rule(axis="x"):
                 x = across(mark.value, 0)
                 surface.stroke(x, 0, x, panel.height_px, mark.look)
@@ -137,9 +143,9 @@ def levels(panel: Panel) -> list[Rule]:
     return [mark for mark in panel.marks if isinstance(mark, Rule) and mark.axis == "y"]
 
 
-def _beside(anchor: Anchor, ink: str | None = None) -> Lettering:
+def _beside(anchor: Anchor, ink: str | None = None, bold: bool = False) -> Lettering:
     shift_px = {"start": 4, "middle": 0, "end": -4}[anchor]
-    return Lettering(anchor, ink or "ink", shift_px, halo=not ink)
+    return Lettering(anchor, ink or "ink", shift_px, halo=not ink, bold=bold)
 
 
 def _turned(panel: Panel) -> bool:
