@@ -76,7 +76,7 @@ def test_a_pool_that_falls_behind_only_in_the_long_run_shows_when():
     assert max(filter(None, line.ys)) == pytest.approx(20 * 610, rel=0.05)
     [since] = [rule.value for rule in marks(latency, Rule) if rule.axis == "x"]
     assert since == pytest.approx(95, abs=12)
-    assert "## The long run" in to_markdown(describe(result, [], brief=True))
+    assert "A pool is backed only if it lasts" in to_html(describe(result, []))
 
 
 def test_resources_and_replicas_are_the_axes_of_a_heat_map(services):

@@ -1,6 +1,7 @@
 """The words and marks that several plots share."""
 
 import functools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -10,10 +11,10 @@ from harness.report.charts import looks
 from harness.report.charts.axes import Axis, round_step
 from harness.report.charts.looks import Look
 from harness.report.charts.model import Anchor, Box, Key, Mark, Note, Panel, Rule
+from harness.report.memo import per_result
 from harness.report.text import plain, shortened
 from harness.results.model import Evidence
 from harness.spec.arrivals import stage_edges_s
-from harness.spec.profile import Profile
 from harness.spec.units import format_number
 
 
@@ -64,19 +65,25 @@ def time_axis(end_s: float) -> Axis:
     return Axis(0, end_s, ticks, f"Time since the start ({unit})", "s", grid=False)
 
 
-def phases(profile: Profile, end_s: float, *, named: bool) -> Iterator[Mark]:
+def phases(evidence: Evidence, end_s: float, *, named: bool) -> Iterator[Mark]:
     """The warm-up, any upset and a shutdown, shaded."""
-    stages = profile.streams[0][0]
-    edges_s, found = stage_edges_s(stages), []
-    if warm := [at for at, stage in enumerate(stages) if stage.warmup]:
-        found.append(("warm-up", edges_s[warm[0]], edges_s[warm[-1] + 1], "muted"))
-    if (upset := find_upset(profile)) and upset.name != "spike":
-        found.append((*upset, "orange"))
-    if profile.shutdown:
-        found.append(("shutdown", profile.shutdown.at, end_s, "pink"))
-    for row, (name, start_s, stop_s, ink) in enumerate(each for each in found if each[1] < end_s):
+    begun = (each for each in _phases(evidence) if each[1] < end_s)
+    for row, (name, start_s, stop_s, ink) in enumerate(begun):
         yield Box(Look(ink, opacity=0.16), start_s, stop_s)
         if named and start_s > 0.8 * end_s:
             yield Note(stop_s, None, name, "end", shift_px=14 * row)
         elif named:
             yield Note(start_s, None, name, shift_px=14 * row)
+
+
+@per_result
+def _phases(evidence: Evidence) -> list[tuple[str, float, float, str]]:
+    profile, found = evidence.profile, []
+    edges_s = stage_edges_s(stages := profile.streams[0][0])
+    if warm := [at for at, stage in enumerate(stages) if stage.warmup]:
+        found.append(("warm-up", edges_s[warm[0]], edges_s[warm[-1] + 1], "muted"))
+    if (upset := find_upset(profile)) and upset.name != "spike":
+        found.append((*upset, "orange"))
+    if profile.shutdown:
+        found.append(("shutdown", profile.shutdown.at, math.inf, "pink"))
+    return found

@@ -8,6 +8,7 @@ from harness.report import parts, standouts
 from harness.report.charts.axes import Axis
 from harness.report.charts.looks import Look
 from harness.report.charts.model import Box, Chart, Dot, Key, Line, Mark, Note, Panel
+from harness.report.memo import per_result
 from harness.report.parts import Role, ServicePart
 from harness.report.plots import labels
 from harness.results.model import Evidence
@@ -41,7 +42,7 @@ def chart_of(evidence: Evidence, index: int) -> Chart | None:
         return None
     kept = sorted(every, key=lambda part: (not part.role, -(parts.BUSY.of(part.figures) > 0.5)))
     shown = [part for part in every if part in kept[:_MOST_PARTS]]
-    calls = _calls(evidence.profile)
+    calls = _calls(evidence)
     callers = [part.spot for part in shown if any(part.spot.name == name for name, _ in calls)]
     lane = min(_LANE, 0.3 / max(len(callers), 1))
     lefts = [lane * sum(part.spot in callers for part in shown[:row]) for row in range(len(shown))]
@@ -97,7 +98,9 @@ def _arrow(start: tuple[float, float], end: tuple[float, float], look: Look) -> 
     return [elbow, Dot(*end, Look("ink", marker="arrow"))]
 
 
-def _calls(profile: Profile) -> Calls:
+@per_result
+def _calls(evidence: Evidence) -> Calls:
+    profile = evidence.profile
     calls: Calls = {}
 
     def visit(steps: Sequence[Step], pool: str) -> None:

@@ -90,7 +90,7 @@ class Timelines:
 
     def _events(self, x: Axis, drawn: dict[int, Look], *, named: bool) -> Iterator[Mark]:
         if not self._long:
-            yield from labels.phases(self._evidence.profile, x.end, named=named)
+            yield from labels.phases(self._evidence, x.end, named=named)
         elif len(drawn) == 1 and (long_run := self._evidence.pools[next(iter(drawn))].long_run):
             since_s = min(axes.finite(each.since_s for each in long_run.against), default=math.nan)
             if not math.isnan(since_s):

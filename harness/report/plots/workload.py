@@ -52,7 +52,7 @@ def charts(evidence: Evidence) -> Iterator[Chart]:
     y = axes.Axis(0, 1)
     if any(rates):
         y = axes.from_zero(max(rates) * 1.15, format_number, unit="tasks/s")
-    marks = [*labels.phases(profile, end_s, named=True), *marks]
+    marks = [*labels.phases(evidence, end_s, named=True), *marks]
     panels = [Panel(labels.time_axis(end_s), y, marks, "Arrivals (tasks/s)", 130)]
     steps = [] if facts.is_external(evidence) else _timed_steps(profile)
     panels += [_steps_panel(steps[:_MOST_STEPS])] if steps else []
