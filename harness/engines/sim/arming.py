@@ -12,19 +12,22 @@ from harness.engines.codes import Stop
 from harness.engines.sim import state
 from harness.engines.sim.compiling import record_type
 from harness.engines.sim.costs import Costs
-from harness.engines.sim.state import IDLE_ROOM, LATER, RUNNING, SPARE, Policy, Role
+from harness.engines.sim.state import (
+    IDLE_ROOM,
+    RUNNING,
+    VACANT,
+    Policy,
+)
 from harness.engines.tasks import part_count, resource_part
 from harness.spec.limits import MAX_POOL_NUMBER
 from harness.spec.pool import PoolSpec
 from harness.spec.setup import Setup
-from harness.workload.draws import key_for
 from harness.workload.program import NONE
 from harness.workload.script import Script
 from harness.workload.spans import Phase
 
 RUN, JOB = record_type(state.Run), record_type(state.Job)
-_CLEARED_BYTES = dict(RUN.fields or {})["event_s"][1]
-FEWEST_SLOTS = 1024
+_CLEARED_BYTES = dict(RUN.fields or {})["soon_s"][1]
 
 
 class Warmth(NamedTuple):
@@ -54,10 +57,11 @@ def arm(
     run, profile = room[0], script.profile
     ceiling_bytes, stop_at_ceiling = caps.memory_ceiling(profile.memory_limit)
     for name, value in {
-        **dict.fromkeys(("heap_first_s", "burnt_s", "grew_s"), math.inf),
+        **dict.fromkeys(("first_s", "burnt_s", "grew_s"), math.inf),
         **dict.fromkeys(("free_slot", "oldest_attempt", "newest_attempt"), NONE),
         **{name: getattr(costs, name) for name in ("submit_s", "wake_s", "relay_s", "overrun_s")},
         "stop": RUNNING,
+        "first_key": VACANT,
         "stop_s": script.stop_s,
         "shutdown_s": script.shutdown_s,
         "outage_from_s": script.outage_s[0],
@@ -78,7 +82,7 @@ def arm(
         "resource_count": len(setup.resources),
     }.items():
         run[name] = value
-    run["event_s"][0] = math.inf
+    run["soon_s"][0] = math.inf
     for name, rows in _written(script).items():
         if rows.ndim:
             run[name][: len(rows)] = rows
@@ -122,23 +126,6 @@ def arm_pool(run: Any, index: int, spec: PoolSpec, costs: Costs, warmth: Warmth)
         run["stop"] = Stop.THREAD_CAP
     elif run["memory_bytes"] > run["memory_ceiling_bytes"]:
         run["stop"] = run["stop_at_ceiling"]
-
-
-def first_jobs(run: Any, script: Script) -> NDArray[Any]:
-    """The slots, with a loop in each of the first. Being in order, those already form a heap."""
-    due_s, spans, users = script.loops
-    count = len(due_s)
-    jobs = np.zeros(2 * count + FEWEST_SLOTS + SPARE, JOB)
-    run["slots"], run["slots_used"] = len(jobs), count
-    if count:
-        loops = jobs[:count]
-        loops["role"], loops["span"], loops["parent"], loops["spoilt"] = Role.LOOP, spans, users, 1
-        loops["key"] = key_for(key_for(script.keys[spans], users), np.zeros(1, int))
-        loops["outstanding"] = run["spans"]["size"][spans]
-        loops["due_s"] = loops["heap_s"][:, LATER] = due_s
-        loops["heap_slot"][:, LATER] = np.arange(count)
-        run["heap_size"][LATER], run["heap_first_s"][LATER] = count, due_s[0]
-    return jobs
 
 
 _scripts: WeakKeyDictionary[Script, dict[str, NDArray[Any]]] = WeakKeyDictionary()

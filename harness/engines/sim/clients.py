@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from harness.engines.codes import Outcome
-from harness.engines.sim.compiling import compiled, inlined
-from harness.engines.sim.containers import free_slot, pop, push, take_slot
+from harness.engines.sim.compiling import PLACES, compiled, inlined
+from harness.engines.sim.containers import enter, free_slot, take_first, take_slot
 from harness.engines.sim.jobs import prepare
-from harness.engines.sim.state import LATER, PIECE, SPARE, Job, Jobs, Role, Run, State
+from harness.engines.sim.state import LATER, PIECE, SPARE, Job, Jobs, Role, Run, State, Trees
 from harness.engines.tasks import Part
 from harness.workload.demand import SHORTEST_TURN_S
 from harness.workload.draws import BACKOFF, KIND, RETRY_STEP, THINK, chance, duration_s, key_for
@@ -16,10 +16,10 @@ from harness.workload.program import NONE
 
 
 @inlined
-def take_due(run: Run, jobs: Jobs, arrivals: Any) -> int:
+def take_due(run: Run, jobs: Jobs, trees: Trees, arrivals: Any) -> int:
     """The attempt that is due first. Timed tasks go before others that are due with them."""
-    if run.heap_first_s[LATER] < run.arrival_s:
-        return _take_later(run, jobs)
+    if run.first_s[LATER] < run.arrival_s:
+        return _take_later(run, jobs, trees) & PLACES
     arrival, slot = arrivals[run.next_arrival], take_slot(run, jobs)
     job = jobs[slot]
     job.key, job.given_s, job.span = arrival.key, arrival.given_s, arrival.span
@@ -35,12 +35,12 @@ def take_due(run: Run, jobs: Jobs, arrivals: Any) -> int:
 
 
 @compiled
-def _take_later(run: Run, jobs: Jobs) -> int:
-    """A loop stays on top of the heap until it has sent all the tasks of its turn."""
-    first = jobs[0].heap_slot[LATER]
+def _take_later(run: Run, jobs: Jobs, trees: Trees) -> int:
+    """A loop stays first on the agenda until it has sent all the tasks of its turn."""
+    first = run.first_slot[LATER]
     loop = jobs[first]
     if loop.role != Role.LOOP.value:
-        return pop(run, jobs, LATER)
+        return take_first(run, jobs, trees, LATER)
     span, slot = run.spans[loop.span], take_slot(run, jobs)
     job = jobs[slot]
     job.key, job.given_s, job.span = key_for(loop.key, loop.op), 0.0, loop.span
@@ -52,7 +52,7 @@ def _take_later(run: Run, jobs: Jobs) -> int:
     prepare(run, job, Role.ATTEMPT.value, run.kinds[place], loop.due_s)
     loop.op += 1
     if loop.op == span.size:
-        pop(run, jobs, LATER)
+        take_first(run, jobs, trees, LATER)
     return slot
 
 
@@ -84,7 +84,7 @@ def admit(run: Run, jobs: Jobs, slot: int) -> bool:
 
 
 @inlined
-def close(run: Run, jobs: Jobs, slot: int) -> None:
+def close(run: Run, jobs: Jobs, trees: Trees, slot: int) -> None:
     """An attempt is over, or work that nobody waits for has ended."""
     job, over_s = jobs[slot], run.now_s
     has_ended = job.state == State.ENDED.value
@@ -95,11 +95,11 @@ def close(run: Run, jobs: Jobs, slot: int) -> None:
         if job.due_s + run.timeout_s < over_s:  # It timed out while it waited for a caller.
             outcome, over_s = Outcome.TIMED_OUT.value, job.due_s + run.timeout_s
     if is_attempt and outcome != Outcome.COMPLETED.value and job.attempt + 1 < run.attempts:
-        _retry(run, jobs, job, outcome, over_s)
+        _retry(run, jobs, trees, job, outcome, over_s)
     else:
         _settle(run, job, outcome, over_s)
         if is_attempt and job.parent != NONE:
-            _tell_loop(run, jobs, job.parent, outcome == Outcome.COMPLETED.value, over_s)
+            _tell_loop(run, jobs, trees, job.parent, outcome == Outcome.COMPLETED.value, over_s)
     job.over = 1
     if has_ended:
         free_slot(run, jobs, slot)
@@ -132,7 +132,7 @@ def _settle(run: Run, job: Job, outcome: int, over_s: float) -> None:
 
 
 @compiled
-def _retry(run: Run, jobs: Jobs, job: Job, outcome: int, over_s: float) -> None:
+def _retry(run: Run, jobs: Jobs, trees: Trees, job: Job, outcome: int, over_s: float) -> None:
     pause_s = run.backoff_s
     if run.backoff_table != FIXED:
         pause_s = duration_s(run.tables, run.backoff_table, job.key, BACKOFF)
@@ -142,11 +142,13 @@ def _retry(run: Run, jobs: Jobs, job: Job, outcome: int, over_s: float) -> None:
     retry.turn, retry.task_due_s, retry.parent = job.turn, job.task_due_s, job.parent
     retry.attempt, retry.measured, retry.outcome = job.attempt + 1, job.measured, outcome
     prepare(run, retry, Role.ATTEMPT.value, job.kind, due_s)
-    push(run, jobs, LATER, due_s, slot)
+    enter(run, jobs, trees, LATER, slot, due_s)
 
 
 @compiled
-def _tell_loop(run: Run, jobs: Jobs, slot: int, completed: bool, settled_s: float) -> None:
+def _tell_loop(
+    run: Run, jobs: Jobs, trees: Trees, slot: int, completed: bool, settled_s: float
+) -> None:
     loop = jobs[slot]
     loop.outstanding -= 1
     loop.since_s = max(loop.since_s, settled_s)
@@ -169,4 +171,4 @@ def _tell_loop(run: Run, jobs: Jobs, slot: int, completed: bool, settled_s: floa
         span = run.spans[loop.span]
     loop.key = key_for(key_for(span.key, loop.parent), loop.turn)
     loop.op, loop.outstanding, loop.spoilt = 0, span.size, 1
-    push(run, jobs, LATER, loop.due_s, slot)
+    enter(run, jobs, trees, LATER, slot, loop.due_s)

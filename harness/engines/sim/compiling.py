@@ -21,6 +21,9 @@ Short = Annotated[int, "i2"]
 Index = Annotated[int, "i4"]
 Key = Annotated[Any, "u8"]
 Single = Annotated[float, "f4"]
+# numba lets an index count from the end, at a cost, unless it can see that it is not negative.
+Place = Annotated[int, "u4"]
+PLACES = 2**32 - 1  # `index & PLACES` shows it that.
 
 
 def _jitable(**options: Any) -> Callable[[Function], Function]:
@@ -42,7 +45,7 @@ def uncounted(rows: Any) -> Any:
     """The same array with no count of references, which would take longer than the simulation."""
     handle = rows.ctypes  # Without a name of its own, its reference to the array is never dropped.
     address = handle
-    return numba.carray(address, len(rows), rows.dtype)  # type: ignore[attr-defined]
+    return numba.carray(address, rows.shape, rows.dtype)  # type: ignore[attr-defined]
 
 
 @cache

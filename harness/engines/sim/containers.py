@@ -1,21 +1,38 @@
-"""The slots, the heaps and the agenda of coming events."""
+"""The slots, and the agendas that keep them in order of time.
+
+An agenda is a tournament tree with a leaf for each slot, in which each node holds the least key
+below it. Unlike a heap it has no branch that the processor could guess wrong, which makes it
+twice as fast. A key is the bits of a time, with the slot's number in place of the last few.
+"""
 
 import math
 
-from harness.engines.sim.compiling import compiled, inlined
-from harness.engines.sim.state import OVERFLOW, SORTED_EVENTS, SPARE, Jobs, Role, Run
+import numpy as np
+
+from harness.engines.sim.compiling import PLACES, compiled, inlined
+from harness.engines.sim.state import (
+    AGENDAS,
+    MOST_SOON,
+    SPARE,
+    VACANT,
+    WAITING,
+    Jobs,
+    Role,
+    Run,
+    Trees,
+)
 from harness.workload.program import NONE
 
 
 @inlined
 def take_slot(run: Run, jobs: Jobs) -> int:
     slot = run.free_slot
-    if slot != NONE:
+    if slot > NONE:
         run.free_slot = jobs[slot].behind
         return slot
     slot = run.slots_used
     run.slots_used = slot + 1
-    run.halt |= slot + SPARE >= run.slots
+    run.halt |= run.slots_used + SPARE >= run.slots
     return slot
 
 
@@ -25,57 +42,68 @@ def free_slot(run: Run, jobs: Jobs, slot: int) -> None:
     job.role, job.behind, run.free_slot = Role.FREE.value, run.free_slot, slot
 
 
-@compiled
-def push(run: Run, jobs: Jobs, heap: int, time_s: float, slot: int) -> None:
-    place = run.heap_size[heap]
-    run.heap_size[heap] = place + 1
-    while place > 0:
-        above = jobs[(place - 1) >> 1]
-        if above.heap_s[heap] <= time_s:
-            break
-        entry = jobs[place]
-        entry.heap_s[heap], entry.heap_slot[heap] = above.heap_s[heap], above.heap_slot[heap]
-        place = (place - 1) >> 1
-    entry = jobs[place]
-    entry.heap_s[heap], entry.heap_slot[heap] = time_s, slot
-    if place == 0:
-        run.heap_first_s[heap] = time_s
-
-
-@compiled
-def pop(run: Run, jobs: Jobs, heap: int) -> int:
-    first = jobs[0].heap_slot[heap]
-    run.heap_size[heap] = size = run.heap_size[heap] - 1
-    last = jobs[size]
-    time_s, slot = last.heap_s[heap], last.heap_slot[heap]
-    last.heap_s[heap] = math.inf  # So the last child always has a sibling to be compared with.
-    entry, child = jobs[0], 1
-    while child < size:
-        child += jobs[child + 1].heap_s[heap] < jobs[child].heap_s[heap]
-        below = jobs[child]
-        if time_s <= below.heap_s[heap]:
-            break
-        entry.heap_s[heap], entry.heap_slot[heap] = below.heap_s[heap], below.heap_slot[heap]
-        entry, child = below, 2 * child + 1
-    if size:
-        entry.heap_s[heap], entry.heap_slot[heap] = time_s, slot
-    run.heap_first_s[heap] = jobs[0].heap_s[heap]
-    return first
+@inlined
+def _enter(run: Run, jobs: Jobs, trees: Trees, agenda: int, slot: int, time_s: float) -> None:
+    """Puts a slot on an agenda; or, with an infinite time, takes it off."""
+    jobs[slot].event_s = time_s
+    leaves = run.leaves
+    key, node = bits_of(time_s) & -leaves | slot, (leaves + slot) & PLACES
+    while node > 1:
+        trees[agenda, node] = key
+        key = min(key, trees[agenda, node ^ 1])
+        node >>= 1
+    run.first_slot[agenda] = first = key & (leaves - 1) & PLACES
+    run.first_key[agenda] = key & -leaves
+    run.first_s[agenda] = jobs[first].event_s if key < VACANT else math.inf
 
 
 @inlined
-def plan(run: Run, jobs: Jobs, time_s: float, slot: int) -> None:
-    """A job carries on at this time. Slot `~n` stands for a worker of pool n that wakes.
+def bits_of(time_s: float) -> int:
+    """They are in the same order as the times."""
+    bits: int = np.float64(time_s).view(np.int64)  # type: ignore[assignment]
+    return bits
 
-    The first few events go in a sorted list, which is twice as fast as a heap.
+
+@inlined
+def start_waiting(run: Run, jobs: Jobs, trees: Trees, slot: int, until_s: float) -> None:
+    _enter(run, jobs, trees, WAITING, slot, until_s)
+
+
+@compiled
+def enter(run: Run, jobs: Jobs, trees: Trees, agenda: int, slot: int, time_s: float) -> None:
+    _enter(run, jobs, trees, agenda & PLACES, slot & PLACES, time_s)
+
+
+@compiled
+def mend_agendas(run: Run, jobs: Jobs, trees: Trees) -> None:
+    """New trees come with nothing but a mark on each leaf that is in use."""
+    for agenda in range(AGENDAS):
+        for slot in range(run.unsorted):
+            if trees[agenda, run.leaves + slot] < VACANT:
+                enter(run, jobs, trees, agenda, slot, jobs[slot].event_s)
+    run.unsorted = 0
+
+
+@inlined
+def take_first(run: Run, jobs: Jobs, trees: Trees, agenda: int) -> int:
+    slot = run.first_slot[agenda]
+    enter(run, jobs, trees, agenda, slot, math.inf)
+    return slot
+
+
+@inlined
+def plan_soon(run: Run, jobs: Jobs, trees: Trees, slot: int, time_s: float) -> None:
+    """A job carries on in a moment. Slot `~n` stands for a worker of pool n that wakes.
+
+    Few such events are ever pending, so a sorted list is quicker than an agenda.
     """
-    place = run.events
-    if place == SORTED_EVENTS:
-        push(run, jobs, OVERFLOW, time_s, slot)
+    place = run.soon
+    if place >= MOST_SOON and slot > NONE:
+        enter(run, jobs, trees, WAITING, slot, time_s)
         return
-    run.events = place + 1
-    times_s, slots = run.event_s, run.event_slot
-    while times_s[place & 63] <= time_s:  # The mask tells the compiler that it is never negative.
-        times_s[(place & 63) + 1], slots[(place & 63) + 1] = times_s[place & 63], slots[place & 63]
+    run.soon = place + 1
+    times_s, slots = run.soon_s, run.soon_slot
+    while place > 0 and times_s[place] <= time_s:
+        times_s[place + 1], slots[place + 1] = times_s[place], slots[place]
         place -= 1
-    times_s[(place & 63) + 1], slots[(place & 63) + 1] = time_s, slot
+    times_s[place + 1], slots[place + 1] = time_s, slot

@@ -1,28 +1,30 @@
 """What running jobs contend for: the cores, and the units of each resource."""
 
 from harness.engines.sim.compiling import compiled, inlined
-from harness.engines.sim.containers import plan, pop, push
-from harness.engines.sim.state import BURNING, Job, Jobs, Resource, Run, State
+from harness.engines.sim.containers import enter, plan_soon, take_first
+from harness.engines.sim.state import BURNING, Job, Jobs, Resource, Run, State, Trees
 from harness.engines.tasks import Part
 from harness.workload.program import NONE
 
 
 @compiled
-def share_cpus(run: Run, jobs: Jobs, slot: int, cpu_s: float) -> int:
+def share_cpus(run: Run, jobs: Jobs, trees: Trees, slot: int, cpu_s: float) -> int:
     """Starts a job's CPU step; or, given NONE, ends the step that is done and returns its job."""
     if slot == NONE:
-        run.progress_s = run.heap_first_s[BURNING]
-        slot = pop(run, jobs, BURNING)
+        run.progress_s = run.first_s[BURNING]
+        slot = take_first(run, jobs, trees, BURNING)
+        run.burning -= 1
         jobs[slot].spent_s[Part.CPU.value] += run.now_s - jobs[slot].since_s
     else:
-        slowdown = max(1.0, run.heap_size[BURNING] / run.cpus)
+        slowdown = max(1.0, run.burning / run.cpus)
         run.progress_s += (run.now_s - run.progress_at_s) / slowdown
-        push(run, jobs, BURNING, run.progress_s + cpu_s, slot)
+        enter(run, jobs, trees, BURNING, slot, run.progress_s + cpu_s)
+        run.burning += 1
         jobs[slot].since_s = run.now_s + cpu_s  # From when it is late.
         run.cpu_s += cpu_s * jobs[slot].measured
-    slowdown = max(1.0, run.heap_size[BURNING] / run.cpus)
+    slowdown = max(1.0, run.burning / run.cpus)
     run.progress_at_s = run.now_s
-    run.burnt_s = run.now_s + max(run.heap_first_s[BURNING] - run.progress_s, 0.0) * slowdown
+    run.burnt_s = run.now_s + max(run.first_s[BURNING] - run.progress_s, 0.0) * slowdown
     return slot
 
 
@@ -63,12 +65,12 @@ def leave_line(run: Run, jobs: Jobs, resource: Resource) -> int:
 
 
 @compiled
-def release(run: Run, jobs: Jobs, job: Job, index: int) -> None:
+def release(run: Run, jobs: Jobs, trees: Trees, job: Job, index: int) -> None:
     resource, change = run.resources[index], 0 - job.measured
     if resource.blocked:
         slot = leave_line(run, jobs, resource)
         change += jobs[slot].measured
-        plan(run, jobs, run.now_s + run.wake_s, slot)
+        plan_soon(run, jobs, trees, slot, run.now_s + run.wake_s)
     else:
         resource.free += 1
     resource.holders += change

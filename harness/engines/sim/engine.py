@@ -13,15 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.engines.base import Caps, Engine, Refusal, Watch
-from harness.engines.codes import Stop
-from harness.engines.sim.arming import JOB, RUN, Warmth, arm, arm_pool, cold, first_jobs, warmth_of
+from harness.engines.sim.arming import RUN, Warmth, arm, arm_pool, cold, warmth_of
 from harness.engines.sim.costs import INSTANT, PLATFORM_THREADS, VIRTUAL_THREADS, Costs
 from harness.engines.sim.kernel import load_kernel
 from harness.engines.sim.readout import settled_tasks, totals_of, unsettled_tasks
+from harness.engines.sim.slots import first_slots, more_slots
 from harness.engines.sim.state import PIECE, RUNNING, SPARE
 from harness.engines.tasks import Totals
 from harness.errors import RunError
-from harness.spec.limits import MAX_SIMULATED_IN_FLIGHT, MAX_THREAD_CAP
+from harness.spec.limits import MAX_THREAD_CAP
 from harness.spec.setup import Setup
 from harness.workload.arrivals import ARRIVAL
 from harness.workload.script import Script
@@ -97,16 +97,16 @@ def _room() -> Iterator[NDArray[Any]]:
 
 
 def _play_through(run: Any, script: Script, watch: Watch) -> Totals:
-    simulate, jobs = load_kernel(), first_jobs(run, script)
+    simulate, slots = load_kernel(), first_slots(run, script)
     pieces, arrivals = iter(script.arrivals()), _NO_ARRIVALS
     while True:
         if run["next_arrival"] == len(arrivals):
             run["next_arrival"], arrivals = 0, next(pieces, _NO_ARRIVALS)
             run["arrival_s"] = arrivals["due_s"][0] if len(arrivals) else math.inf
-        if run["slots_used"] + SPARE >= len(jobs):
-            jobs = _with_more_slots(run, jobs)
+        if run["slots_used"] + SPARE >= run["slots"]:
+            slots = more_slots(run, slots)
         run["halt"] = run["stop"] != RUNNING
-        simulate(run, jobs, arrivals)
+        simulate(run, *slots, arrivals)
         has_stopped = run["stop"] != RUNNING
         if run["settled"] + SPARE >= PIECE or (has_stopped and run["settled"]):
             watch.on_tasks(settled_tasks(run))
@@ -116,18 +116,7 @@ def _play_through(run: Any, script: Script, watch: Watch) -> Totals:
         if watch.cancelled.is_set():
             raise RunError("the run was cancelled.")
     unplayed = chain([arrivals[run["next_arrival"] :]], pieces)
-    for tasks in unsettled_tasks(run, jobs, script.spans, unplayed):
+    for tasks in unsettled_tasks(run, slots.jobs, script.spans, unplayed):
         if len(tasks):
             watch.on_tasks(tasks)
-    return totals_of(run, jobs)
-
-
-def _with_more_slots(run: Any, jobs: NDArray[Any]) -> NDArray[Any]:
-    if len(jobs) > MAX_SIMULATED_IN_FLIGHT:
-        run["stop"] = Stop.MEMORY_CAP
-        return jobs
-    # Pages of zeros take no memory until they are written, so a large step costs nothing.
-    more = np.zeros(min(4 * len(jobs), MAX_SIMULATED_IN_FLIGHT + 2 * SPARE), JOB)
-    more.view(np.uint8)[: jobs.nbytes] = jobs.view(np.uint8)
-    run["slots"] = len(more)
-    return more
+    return totals_of(run, slots.jobs)

@@ -2,12 +2,12 @@
 
 from harness.engines.codes import Outcome
 from harness.engines.sim.compiling import compiled, inlined
-from harness.engines.sim.containers import free_slot, plan
+from harness.engines.sim.containers import free_slot, plan_soon
 from harness.engines.sim.contention import release
-from harness.engines.sim.state import Job, Jobs, Role, Run, State
+from harness.engines.sim.state import Job, Jobs, Role, Run, State, Trees
 from harness.engines.tasks import Part
 from harness.workload.draws import duration_s
-from harness.workload.durations import FIXED, GIVEN
+from harness.workload.durations import GIVEN
 from harness.workload.program import NONE, Op
 
 FIRST_POOL_PART = len(Part)
@@ -19,6 +19,7 @@ def prepare(run: Run, job: Job, role: int, routine: int, due_s: float) -> None:
     written = run.routines[routine]
     job.role, job.state, job.due_s = role, State.DUE.value, due_s
     job.op, job.pool, job.kind = written.first_op, written.pool, written.kind
+    job.opening_s = drawn_s(run, job, job.op)
     job.outstanding = job.borrowed = job.spoilt = job.over = 0
     for part in range(run.parts):
         job.spent_s[part] = 0.0
@@ -28,18 +29,16 @@ def prepare(run: Run, job: Job, role: int, routine: int, due_s: float) -> None:
 def drawn_s(run: Run, job: Job, index: int) -> float:
     """The length of a wait or a CPU step."""
     op = run.ops[index]
-    if op.table == FIXED:
-        return op.value
-    if op.table == GIVEN:
-        return job.given_s
+    if op.table < 0:
+        return job.given_s if op.table == GIVEN else op.value
     seconds: float = duration_s(run.tables, op.table, job.key, index)
     return seconds
 
 
 @inlined
-def end_of_wait(run: Run, job: Job, from_s: float) -> float:
+def end_of_wait(run: Run, job: Job, from_s: float, wait_s: float) -> float:
     """Takes the job's next operation, which is a wait."""
-    wait_s = drawn_s(run, job, job.op) * run.spans[job.span].slower
+    wait_s *= run.spans[job.span].slower
     job.op += 1
     end_s = from_s + wait_s + (run.overrun_s if wait_s > 0 else 0.0)
     if run.outage_from_s <= end_s < run.outage_to_s:
@@ -61,25 +60,25 @@ def begin(run: Run, job: Job) -> float:
         pool.longest_wait_s = max(pool.longest_wait_s, waited_s)
     # Nothing can come between the start and an opening wait, so one event serves for both.
     if run.ops[job.op].code == Op.WAIT.value:
-        return end_of_wait(run, job, job.started_s)
+        return end_of_wait(run, job, job.started_s, job.opening_s)
     return job.started_s
 
 
 @inlined
-def end(run: Run, jobs: Jobs, slot: int) -> bool:
+def end(run: Run, jobs: Jobs, trees: Trees, slot: int) -> bool:
     """A job with its `outcome` has finished or been dropped. Says whether that closes it."""
     job = jobs[slot]
     run.live -= 1
     run.memory_bytes -= run.job_bytes
     held_s = run.now_s - job.started_s if job.state >= State.RUNNING.value else 0.0
     if job.outcome == Outcome.FAILED.value:
-        _release_all(run, jobs, job)
+        _release_all(run, jobs, trees, job)
     if job.measured and not job.borrowed:
         run.pools[job.pool].busy_s += held_s
     job.state = State.ENDED.value
     if job.role != Role.ATTEMPT.value:
         if job.role == Role.SUBTASK.value or job.borrowed:
-            _tell_parent(run, jobs, job)
+            _tell_parent(run, jobs, trees, job)
         if job.role == Role.DETACHED.value:
             return True
     else:
@@ -96,7 +95,9 @@ def _count_attempt(run: Run, job: Job, held_s: float) -> None:
     solo = run.spans[job.span].solo
     if solo != NONE:
         run.solo_open[solo] -= 1
-    run.free_callers += job.borrowed
+    if job.borrowed:
+        run.free_callers += 1
+        run.submit_after_s = max(run.submit_after_s, run.now_s)
     if job.measured:
         run.attempts_held_s += held_s
         if job.outcome == Outcome.COMPLETED.value:
@@ -109,16 +110,16 @@ def _count_attempt(run: Run, job: Job, held_s: float) -> None:
 
 
 @compiled
-def _release_all(run: Run, jobs: Jobs, job: Job) -> None:
+def _release_all(run: Run, jobs: Jobs, trees: Trees, job: Job) -> None:
     """Gives back what a job held around the step that failed."""
     held = run.ops[job.op - 1].inside
     while held != NONE:
-        release(run, jobs, job, run.ops[held].target)
+        release(run, jobs, trees, job, run.ops[held].target)
         held = run.ops[held].inside
 
 
 @compiled
-def _tell_parent(run: Run, jobs: Jobs, job: Job) -> None:
+def _tell_parent(run: Run, jobs: Jobs, trees: Trees, job: Job) -> None:
     parent, resume_s, share = jobs[job.parent], run.now_s, 1.0
     if job.role == Role.SUBTASK.value:
         parent.outstanding -= 1
@@ -131,4 +132,4 @@ def _tell_parent(run: Run, jobs: Jobs, job: Job) -> None:
         share = (run.now_s - parent.since_s) / max(run.now_s - job.due_s, 1e-12)
     for part in range(run.parts):
         parent.spent_s[part] += job.spent_s[part] * share
-    plan(run, jobs, resume_s, job.parent)
+    plan_soon(run, jobs, trees, job.parent, resume_s)

@@ -17,7 +17,7 @@ from harness.engines.sim import events
 from harness.engines.sim.arming import JOB, RUN
 from harness.workload.arrivals import ARRIVAL
 
-Kernel = Callable[[Any, Any, Any], None]
+Kernel = Callable[[Any, Any, Any, Any], None]
 _PACKAGE = Path(__file__).parents[2]
 # All that the compiled code is made from, or takes a constant from.
 _SOURCES = ("engines/sim/*.py", "engines/codes.py", "engines/tasks.py", "workload/*.py")
@@ -67,6 +67,6 @@ def _cached(folder: Path) -> Kernel:
 
 def _compile(simulate: Callable[..., None], *, cache: bool) -> Kernel:
     record = numba.from_dtype
-    signature = numba.void(record(RUN), record(JOB)[::1], record(ARRIVAL)[::1])
+    signature = numba.void(record(RUN), record(JOB)[::1], numba.int64[:, ::1], record(ARRIVAL)[::1])
     kernel: Kernel = numba.njit(signature, nogil=True, cache=cache, error_model="numpy")(simulate)
     return kernel

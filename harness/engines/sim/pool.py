@@ -2,10 +2,13 @@
 
 import math
 
+import numpy as np
+
 from harness.engines.codes import Outcome, Stop
 from harness.engines.sim.compiling import compiled, inlined
+from harness.engines.sim.containers import plan_soon
 from harness.engines.sim.costs import WAKE_DRAWS, WAKE_STRETCH
-from harness.engines.sim.state import Jobs, Policy, Pool, Role, Run, State
+from harness.engines.sim.state import Jobs, Policy, Pool, Role, Run, State, Trees
 from harness.workload.program import NONE
 
 
@@ -40,7 +43,7 @@ def execute(run: Run, jobs: Jobs, slot: int) -> tuple[int, float, float]:
                 return NONE, now_s + pool.start_s, pool.submit_to_new_thread_s
             if pool.idle and not pool.waking:
                 pool.waking = 1
-                stretch = WAKE_STRETCH[(run.submissions - 1) % WAKE_DRAWS]
+                stretch = WAKE_STRETCH[np.uint64(run.submissions - 1) % np.uint64(WAKE_DRAWS)]
                 return NONE, now_s + run.wake_s * stretch, run.submit_s
             return NONE, math.inf, run.submit_s
     if is_open and pool.threads < pool.max:
@@ -65,6 +68,23 @@ def dequeue(jobs: Jobs, pool: Pool) -> int:
     slot = pool.head
     pool.head = jobs[slot].behind
     pool.queued -= 1
+    return slot
+
+
+@inlined
+def wake(run: Run, jobs: Jobs, trees: Trees, index: int) -> int:
+    """The longest-idle worker takes a job, if any is left. As in the JDK, it wakes the next."""
+    pool = run.pools[index]
+    pool.waking = 0
+    if not (pool.queued and pool.idle):
+        return NONE
+    pool.longest_idle += 1
+    pool.idle -= 1
+    slot = dequeue(jobs, pool)
+    jobs[slot].started_s = run.now_s
+    if pool.queued and pool.idle:
+        pool.waking = 1
+        plan_soon(run, jobs, trees, ~index, run.now_s + run.relay_s)
     return slot
 
 

@@ -7,7 +7,10 @@ named by that slot. So memory follows the jobs in flight, however long the run i
 from enum import IntEnum
 from typing import Annotated
 
-from harness.engines.sim.compiling import Flag, Index, Key, Short, Single
+import numpy as np
+from numpy.typing import NDArray
+
+from harness.engines.sim.compiling import Flag, Index, Key, Place, Short, Single
 from harness.engines.tasks import MOST_PARTS
 from harness.spec import limits
 from harness.workload.draws import TABLE_SIZE
@@ -15,15 +18,16 @@ from harness.workload.draws import TABLE_SIZE
 RUNNING = -1  # In place of a `Stop`.
 PIECE = 1 << 16  # Settled tasks that are handed over at once.
 SPARE = 4  # No event takes more slots, or settles more tasks, than this.
-SORTED_EVENTS = 48
+MOST_SOON = 16  # Jobs in the sorted list. Each pool's waking worker has a place too.
+VACANT = 0x7FF << 52  # The least key of an infinite time.
 IDLE_ROOM = 1 << limits.MAX_THREAD_CAP.bit_length()  # For each pool.
 MOST_SAMPLES = 7_000  # See `Script.sample_times_s`.
 POOL_GAUGES, RUN_GAUGES = 4, 3  # What a sample holds: see `meters`.
 _STREAMS = limits.MAX_KINDS + 1
 _OPERATIONS = 5 * limits.MAX_STEPS_WRITTEN + 2 * _STREAMS
 
-# The heaps.
-OVERFLOW = 0  # Events for which the sorted list had no room.
+AGENDAS = 3
+WAITING = 0  # Jobs, by the end of their wait.
 LATER = 1  # Retries and turns of loops, by when they are due.
 BURNING = 2  # CPU steps, by the `progress_s` at which each is done.
 
@@ -58,15 +62,17 @@ class Job:
     since_s: float  # When it began the wait that it is in.
     started_s: float
     given_s: float
+    opening_s: float  # The length of its first step, drawn while there is other work to do.
+    event_s: float  # On its agenda.
     key: Key
-    op: Index  # The next. For a loop: the next task of its turn.
+    op: Place  # The next. For a loop: the next task of its turn.
     behind: Index  # The next in its queue, its line for a resource, or the list of free slots.
     parent: Index  # For an attempt: its loop, if any. For a loop: its user's number.
     outstanding: Index  # Its subtasks that have not ended, or a loop's unsettled tasks.
     older: Index  # Its neighbours among the attempts that can time out.
     newer: Index
     turn: Index
-    span: Short
+    span: Place
     kind: Short
     pool: Flag
     role: Flag
@@ -77,9 +83,6 @@ class Job:
     borrowed: Flag  # It runs on the thread that submitted it.
     spoilt: Flag  # A subtask did not complete. For a loop: none of this turn's tasks has.
     over: Flag  # Its client has given up.
-    # No heap can outgrow the slots, so entry i of each is kept here, in slot i.
-    heap_s: Annotated[list[float], 3]
-    heap_slot: Annotated[list[Index], 3]
     spent_s: Annotated[list[Single], MOST_PARTS]
 
 
@@ -97,8 +100,8 @@ class Pool:
     thread_bytes: int
     submit_to_new_thread_s: float
     start_s: float
-    idle_base: int  # Where its ring is in `idle_since_s`.
-    idle_mask: int
+    idle_base: Place  # Where its ring is in `idle_since_s`.
+    idle_mask: Place
 
     threads: int
     idle: int
@@ -106,8 +109,8 @@ class Pool:
     surplus_since_s: float  # When the pool last grew past `kept_threads`.
     waking: int  # 1 while an idle worker is on its way to the queue.
     queued: int
-    head: int
-    tail: int
+    head: Place
+    tail: Place
     fired: int  # Rejections, of tasks that are not measured too.
 
     submitted: int  # From here on, `PoolTotals`.
@@ -124,9 +127,9 @@ class Pool:
 class Resource:
     free: int
     timeout_s: float
-    part: int
-    head: int
-    tail: int
+    part: Place
+    head: Place
+    tail: Place
     holders: int  # Measured ones.
 
     requests: int  # From here on, `ResourceTotals`.
@@ -139,14 +142,14 @@ class Resource:
 
 class Operation:
     code: Index
-    target: Index
+    target: Place
     table: Index
     value: float
     inside: Index
 
 
 class Routine:
-    first_op: Index
+    first_op: Place
     pool: Index
     kind: Index
 
@@ -185,15 +188,18 @@ class Run:
     overrun_s: float
     job_bytes: int
 
-    slots: int
-    slots_used: int
+    slots: int  # Those that may be used.
+    slots_used: Place
     free_slot: int
     live: int  # Submitted, and neither ended nor dropped.
-    events: int  # In the sorted list.
-    heap_size: Annotated[list[int], 3]
-    heap_first_s: Annotated[list[float], 3]
+    unsorted: int  # How many slots have yet to be entered in new trees.
+    soon: Place  # Events in the sorted list.
+    leaves: int  # Of each tree.
+    first_slot: Annotated[list[Place], AGENDAS]
+    first_key: Annotated[list[int], AGENDAS]  # Less the slot, so it is never after `first_s`.
+    first_s: Annotated[list[float], AGENDAS]
 
-    next_arrival: int
+    next_arrival: Place
     arrival_s: float
     free_callers: int
     submit_after_s: float  # Submissions go one at a time.
@@ -208,6 +214,7 @@ class Run:
     solo_open: Annotated[list[int], _STREAMS]
 
     cpus: float
+    burning: int
     progress_s: float  # Every burning job advances at one rate, so one clock serves them all.
     progress_at_s: float
     burnt_s: float  # When the next CPU step is done.
@@ -240,8 +247,10 @@ class Run:
     resources: Annotated[list[Resource], limits.MAX_RESOURCES]
 
     # The rest is large, and is never read beyond what has been written for the present run.
-    event_s: Annotated[list[float], SORTED_EVENTS + 1]  # Latest first, after an infinite one.
-    event_slot: Annotated[list[Index], SORTED_EVENTS + 1]
+    soon_s: Annotated[
+        list[float], MOST_SOON + limits.MAX_POOLS + 1
+    ]  # Latest first, after an infinite one.
+    soon_slot: Annotated[list[Index], MOST_SOON + limits.MAX_POOLS + 1]
     kinds: Annotated[list[Index], _STREAMS]
     shares: Annotated[list[float], _STREAMS]
     sample_times_s: Annotated[list[float], MOST_SAMPLES]
@@ -263,3 +272,4 @@ class Run:
 
 
 Jobs = list[Job]
+Trees = NDArray[np.int64]  # A row for each agenda.

@@ -7,13 +7,13 @@ from harness.engines.sim.compiling import inlined
 from harness.engines.sim.containers import take_slot
 from harness.engines.sim.contention import acquire, release, share_cpus
 from harness.engines.sim.jobs import drawn_s, end_of_wait, prepare
-from harness.engines.sim.state import Jobs, Role, Run, State
+from harness.engines.sim.state import Jobs, Role, Run, State, Trees
 from harness.workload.draws import chance, key_for
 from harness.workload.program import NONE, Op
 
 
 @inlined
-def advance(run: Run, jobs: Jobs, slot: int) -> tuple[float, int]:
+def advance(run: Run, jobs: Jobs, trees: Trees, slot: int) -> tuple[float, int]:
     """Returns when the job's wait ends, if it has begun one, and any subtask to be submitted.
 
     A job that has finished gets its `outcome`.
@@ -25,7 +25,7 @@ def advance(run: Run, jobs: Jobs, slot: int) -> tuple[float, int]:
             job.outcome = Outcome.COMPLETED.value
             break
         if op.code == Op.WAIT.value:
-            return end_of_wait(run, job, run.now_s), NONE
+            return end_of_wait(run, job, run.now_s, drawn_s(run, job, job.op)), NONE
         if op.code == Op.JOIN.value and job.outstanding:  # It looks again when it resumes.
             job.state, job.since_s = State.JOINING.value, run.now_s
             break
@@ -34,9 +34,9 @@ def advance(run: Run, jobs: Jobs, slot: int) -> tuple[float, int]:
             if not acquire(run, jobs, slot, op.target):
                 break
         elif op.code == Op.RELEASE.value:
-            release(run, jobs, job, op.target)
+            release(run, jobs, trees, job, op.target)
         elif op.code == Op.CPU.value:
-            share_cpus(run, jobs, slot, drawn_s(run, job, job.op - 1))
+            share_cpus(run, jobs, trees, slot, drawn_s(run, job, job.op - 1))
             break
         elif op.code == Op.SPAWN.value or op.code == Op.DETACH.value:
             return math.inf, _spawn(run, jobs, slot)

@@ -13,7 +13,7 @@ import pytest
 import harness
 from harness.engines.base import Watch
 from harness.engines.codes import Stop
-from harness.engines.sim import engine
+from harness.engines.sim import slots
 from harness.engines.sim.costs import INSTANT
 from harness.engines.sim.engine import SimEngine, Simulation
 from harness.errors import RunError
@@ -77,7 +77,7 @@ def test_threads_that_the_stop_found_busy_are_there_for_the_next_script():
 
 
 def test_a_backlog_past_the_limit_ends_the_run(monkeypatch):
-    monkeypatch.setattr(engine, "MAX_SIMULATED_IN_FLIGHT", 5_000)
+    monkeypatch.setattr(slots, "MAX_SIMULATED_IN_FLIGHT", 5_000)
     run = play("single", INSTANT, arrivals=[burst(9_000)], steps=[wait(1)])
     assert run.totals.stop == Stop.MEMORY_CAP
     assert run.pool.peak_queue == pytest.approx(5_000, abs=10)
@@ -102,7 +102,7 @@ def compiles(tmp_path):
     )
 
     def load(now_s: float = 1.0, cache: Path = tmp_path / "cache") -> bool:
-        events.write_text(f"def simulate(run, jobs, piece): run.now_s = {now_s}", encoding="utf-8")
+        events.write_text(f"def simulate(run, jobs, trees, piece): run.now_s = {now_s}", encoding="utf-8")
         done = subprocess.run(
             [sys.executable, "-c", script],
             cwd=tmp_path,

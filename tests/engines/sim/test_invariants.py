@@ -13,7 +13,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.engines.codes import Outcome, Stop
-from harness.engines.sim import arming
 from harness.engines.sim.costs import INSTANT
 from harness.engines.tasks import Part
 from harness.workload import arrivals
@@ -116,7 +115,7 @@ def test_tasks_and_totals_keep_the_contract(service):
 @given(services(), st.integers(2, 9))
 def test_nothing_depends_on_where_pieces_are_cut_or_on_detail(service, piece):
     whole = play(**service)
-    with mock.patch.object(arrivals, "PIECE", piece), mock.patch.object(arming, "FEWEST_SLOTS", 1):
+    with mock.patch.object(arrivals, "PIECE", piece):
         assert_same(whole, play(**service | {"detail": not service["detail"]}))
 
 
