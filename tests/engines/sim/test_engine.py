@@ -90,6 +90,14 @@ def test_a_week_can_be_cancelled_after_its_first_piece():
         SimEngine().play(setup, script, watch)
 
 
+def test_a_run_leaves_no_reference_to_its_arrays():
+    setup, script = prepared("single", arrivals=[burst(9)], steps=[wait(1)])
+    [piece] = script.arrivals()
+    before = sys.getrefcount(piece)
+    SimEngine().play(setup, script, Watch())
+    assert sys.getrefcount(piece) == before
+
+
 @pytest.fixture
 def compiles(tmp_path):
     """Loads a copy of the package with a tiny event loop. Says whether that was compiled anew."""
@@ -102,7 +110,9 @@ def compiles(tmp_path):
     )
 
     def load(now_s: float = 1.0, cache: Path = tmp_path / "cache") -> bool:
-        events.write_text(f"def simulate(run, jobs, trees, piece): run.now_s = {now_s}", encoding="utf-8")
+        events.write_text(
+            f"def simulate(run, jobs, trees, piece): run.now_s = {now_s}", encoding="utf-8"
+        )
         done = subprocess.run(
             [sys.executable, "-c", script],
             cwd=tmp_path,
