@@ -96,8 +96,11 @@ class Diagnosis:
             start = self._start_of_loss(fates) if clause.key == "loss" else self._start_of(clause)
         if self._is_scraped and not self._shows(start, clause):
             return None
+        lead = (start,) if isinstance(start, Spot) else ()
+        if start == Spot(Where.OVERLAP):
+            start = self._outwaited_period or start
         if isinstance(start, Spot):
-            return Cause(check, (start,), breakdown, 0.0, fates, {})
+            return Cause(check, lead, breakdown, 0.0, fates, {})
         trail = [start]
         while (inner := self._behind(trail, spent, breakdown)) is not None:
             trail.append(inner)
@@ -105,7 +108,7 @@ class Diagnosis:
         parts = {
             name: each for name, each in (self._pools | self._resources).items() if name in trail
         }
-        return Cause(check, tuple(map(self._spot, trail)), breakdown, share, fates, parts)
+        return Cause(check, (*lead, *map(self._spot, trail)), breakdown, share, fates, parts)
 
     @cached_property
     def _is_scraped(self) -> bool:
@@ -167,6 +170,14 @@ class Diagnosis:
         if clause.key == "memory":
             return _most(self._pools, "peak_queue") or self._longest_wait
         return _most(self._pools, "rejected") or self._longest_wait
+
+    @property
+    def _outwaited_period(self) -> Place | None:
+        """Where a wait alone was long enough to make a periodic job skip a firing."""
+        parts = self._pools | self._resources
+        period_s = min((each.periodic for each in self._profile.stages if each.periodic), default=0)
+        name = _most(parts, "peak_wait_ms")
+        return name if name and parts[name]["peak_wait_ms"] > period_s * 1000 else None
 
     @cached_property
     def _longest_wait(self) -> Place:

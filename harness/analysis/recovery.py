@@ -53,7 +53,8 @@ def recovery_metrics(profile: Profile, setup: Setup, totals: Totals) -> Metrics:
         return {}
     time_s = timeline.time_s
     fired = np.diff(timeline.rejected.sum(axis=0), prepend=0) > 0
-    queueing = ((timeline.queued > 0) & (timeline.active >= timeline.threads)).any(axis=0)
+    # Real threads are idle for an instant between tasks, so an idle one does not clear a queue.
+    queueing = (timeline.queued > np.maximum(timeline.threads - timeline.active, 0)).any(axis=0)
     waiting = queueing | (timeline.blocked > 0) | fired
     # What happens at the very start shows only in the first sample after it.
     first, last = time_s.searchsorted([upset.start_s, upset.end_s], "right")

@@ -73,11 +73,13 @@ def _other_figures(evidence: Evidence) -> str:
     """The figures of a lone pool that no clause shows."""
     sheet, told = tables.pool_sheet(evidence), {each.key for each in evidence.manifest.slo}
     words = {"threads": "peak threads", "queued": "peak queue", "memory": "peak memory"}
+    if len(evidence.pools[0].cell.setup.pools) > 1:  # These are sums; each pool has its own row.
+        told |= {"threads", "queued"}
     words[facts.OFFERED.label] = "tasks/s offered"
     figures = [
         f"{words.get(column.label, column.label)} {entry.text.replace('≈', 'estimated at')}"
         for column, entry in zip(sheet.columns, sheet.rows[0], strict=True)
-        if column.numeric and column.label not in {*told, "load"}
+        if column.numeric and column.label not in {*told, "load"} and entry.text != "-"
     ]
     return f"Also: {', '.join(figures)}."
 

@@ -131,6 +131,8 @@ def _growth(setup: Setup, cause: Cause) -> Iterator[str]:
 
 
 def _fates(cause: Cause) -> str:
+    if cause.trail[0].where == Where.OVERLAP:
+        return ". The lost tasks are firings that were skipped"
     if len(cause.fates) == 1:
         return f". The lost tasks {_FATES[next(iter(cause.fates))]}"
     shares = [f"{format_share(share)} {_FATES[fate]}" for fate, share in cause.fates.items()]
@@ -147,10 +149,9 @@ def _loss(profile: Profile, setup: Setup, cause: Cause) -> Iterator[str]:
         timeout = format_duration(profile.resources[first.name].timeout or 0)
         yield f"They waited over {timeout} for `{first.name}`."
     elif first.where == Where.OVERLAP:
-        yield (
-            "The job takes longer than its period, and never overlaps itself, so firings are "
-            "skipped. Nothing piles up."
-        )
+        yield "A periodic job never overlaps itself, and its last firing had not ended."
+        if len(cause.trail) == 1:
+            yield "The job takes longer than its period. Nothing piles up."
     elif first.where == Where.THROWS:
         yield "Those tasks throw, as the profile's `fail` says, and no pool can change that."
     elif first.where == Where.WORK:

@@ -5,6 +5,7 @@ import math
 from harness.analysis.checks import Check
 from harness.analysis.windows import Stretch, Window
 from harness.spec.units import format_duration
+from harness.wording.phrases import capitalised
 
 NOT_LASTING = "Simulation shows that it does not last"
 
@@ -59,10 +60,12 @@ def miss(check: Check) -> str:
     unsure = "on average " if check.status == "open" else ""
     barely = "just " if show(check.value) == show(clause.limit) else ""
     side = "under" if clause.kind == "rate" else "over"
-    text = f"{clause.name} is {show(check.value)}"
+    name = f"the {clause.name}" if clause.key == "max" else clause.name
+    text = f"{name} is {show(check.value)}"
     limit = f"{unsure}{barely}{side} the limit of {show(clause.limit)}"
     if not check.window.long:
-        return f"{text}{within(check.window)}, {limit}"
+        opening = capitalised(text) if clause.key.isalpha() else text  # `p99` keeps its case.
+        return f"{opening}{within(check.window)}, {limit}"
     if check.window.stretch == Stretch.CONTINUATION:
         since = (
             "" if math.isnan(check.since_s) else f" (first after {format_duration(check.since_s)})"

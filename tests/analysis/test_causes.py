@@ -113,3 +113,17 @@ def test_a_sweep_gives_fixes_for_the_pool_under_test_alone():
 def test_a_refuted_check_ends_with_its_fixes(tmp_path):
     ran = run_command("check", "steady", "--engine", "sim", cwd=tmp_path)
     assert re.search(r"Fix: Core 1[45] would hold \(p99 \d+ ms\)\..*\n\nReport:", ran.stdout)
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "job", "blamed"),
+    [("2s", "20ms", [Where.OVERLAP, Where.POOL]), ("1ms", "400ms", [Where.OVERLAP])],
+)
+def test_skipped_firings_are_blamed_on_the_job_only_if_it_is_slow(neighbour, job, blamed):
+    mix = [
+        {"name": name, "arrivals": [{"periodic": period, "for": "20s"}], "steps": [{"wait": wait}]}
+        for name, period, wait in (("neighbour", "5s", neighbour), ("job", "250ms", job))
+    ]
+    pool = "single" if neighbour == "2s" else "fixed/2"
+    (cause,) = harness.check({"mix": mix}, pool=pool, engine="sim", fixes=False).pools[0].causes
+    assert [spot.where for spot in cause.trail] == blamed

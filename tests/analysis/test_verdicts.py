@@ -173,7 +173,7 @@ def test_throughput_is_a_least_that_falls_with_a_lighter_load():
     profile = level(100, 30, "10ms", pattern="even", slo={"throughput": "95/s"})
     assert simulate(profile, "fixed/4").backed and simulate(profile, "fixed/4", load=0.5).backed
     shed = simulate(profile | {"slo": {"throughput": "95/s", "loss": "100%"}}, "1/1/0")
-    assert shed.verdict == "refuted" and "throughput is 50/s, under the limit" in shed.explanation
+    assert shed.verdict == "refuted" and "Throughput is 50/s, under the limit" in shed.explanation
 
 
 def test_memory_and_blocked_callers_can_be_limited():

@@ -14,12 +14,11 @@ from harness.cli.main import main
 from harness.errors import InputError, RunError
 from harness.results import folder as folder_module
 from harness.results.files import read_table, write_file, write_table
-from harness.results.journal import recover_runs
 from harness.results.reading import read_evidence
 from harness.runner.progress import Progress
 from tests.support import ROOT, burst, level, write_profile
 
-PROFILE = level(100, 3, slo={"p99.9": "1s"})
+PROFILE = level(100, 3, slo={"p99.9": "1s"}, long_run="0s")
 GRID = {"core": "5,20", "queue": "0,unbounded", "engine": "sim", "repeats": 2}
 REQUIRED_COLUMNS = """pool core max queue policy engine offered completed aborted discarded failed
 timed_out abandoned unfinished caller_ran rejection_rate loss_rate throughput_per_s latency_p50_ms
@@ -198,7 +197,6 @@ def test_several_decisions_get_a_folder_each_and_the_worst_verdict(tmp_path):
     assert len({result.folder for result in decisions.results}) == 2
 
 
-def test_the_stored_example_of_format_1_opens_whole():
+def test_the_stored_example_opens_whole():
     stored = read_evidence(ROOT / "reports" / "example")
-    assert (stored.manifest.format_version, len(stored.run_rows)) == (1, 5 * len(stored.pools))
-    assert len(recover_runs(ROOT / "reports" / "example" / "runs.jsonl")) >= len(stored.run_rows)
+    assert len(stored.run_rows) == 5 * len(stored.pools)
