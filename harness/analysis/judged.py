@@ -7,6 +7,7 @@ from harness.analysis.causes import Cause, Diagnosis
 from harness.analysis.long_run import LongRun
 from harness.analysis.run import Cell, Run
 from harness.analysis.verdict import Judgement
+from harness.engines.own.timing import TaskTimes
 from harness.spec.profile import Profile
 
 
@@ -24,6 +25,11 @@ class Judged:
     @property
     def measured(self) -> list[Run]:
         return [run for run in self.runs if run.error is None]
+
+    @property
+    def task_times(self) -> TaskTimes | None:
+        times = [run.task_times for run in self.runs if run.task_times]
+        return TaskTimes.among(times) if times else None
 
     @property
     def telling_long_run(self) -> Run | None:
@@ -45,6 +51,8 @@ class Judged:
         """Of each limit that is broken, as far as the runs were played in enough detail."""
         if not (broken := self.judgement.broken):
             return []
+        if (times := self.task_times) and times.limit:
+            return []  # The calls hold each other up, so wherever tasks waited is a symptom.
         short, telling = Diagnosis(profile, self.measured), self.telling_long_run
         long = Diagnosis(profile, [telling]) if telling else short
         found = ((long if check.window.long else short).cause(check) for check in broken)

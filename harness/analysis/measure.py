@@ -72,6 +72,7 @@ def measure(run: Run, tally: Tally, totals: Totals, engine: Engine) -> Run:
         samples=tuple(_samples(tally, judged)),
         findings=tuple(ending_findings(script, setup, totals, engine.caps, unfinished)),
         noise=totals.noise,
+        task_times=totals.task_times,
         blocks=blocks if tally.long else None,
         trend=trend_of(blocks, totals.timeline, real=engine.real) if blocks and ran_out else None,
     )

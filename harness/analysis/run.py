@@ -8,6 +8,7 @@ from harness.analysis.findings import Finding
 from harness.analysis.samples import Sample
 from harness.analysis.series import Series
 from harness.analysis.windows import Stretch, Window
+from harness.engines.own.timing import TaskTimes
 from harness.engines.tasks import Noise
 from harness.spec.pool import PoolSpec
 from harness.spec.setup import Setup
@@ -60,6 +61,7 @@ class Run:
     blocks: Blocks | None = None  # Of a continuation.
     trend: Trend | None = None
     log: str | None = None  # Of the user's service. A result folder keeps it in a file of its own.
+    task_times: TaskTimes | None = None  # If its tasks were the user's own code.
     # Only if it was played in detail:
     series: Series | None = None
     breakdowns: tuple[Breakdown, ...] = ()

@@ -59,7 +59,14 @@ class OwnServiceOptions(TypedDict, total=False):
     rejected: Statuses | None
 
 
-class RunOptions(EngineOptions, PoolSettings, ServiceOptions, OwnServiceOptions, total=False):
+class OwnCodeOptions(TypedDict, total=False):
+    task: str | Callable[[], object] | None  # A function, its MODULE:FUNCTION, or a Java class.
+    classpath: PathLike | Sequence[PathLike] | None
+
+
+class RunOptions(
+    EngineOptions, PoolSettings, ServiceOptions, OwnServiceOptions, OwnCodeOptions, total=False
+):
     """Each is the command-line option of the same name. None stands for its default."""
 
     repeats: int | None
@@ -97,8 +104,9 @@ def read_settings(options: RunOptions) -> Settings:
         given=options,
         repeats=_whole(options, "repeats", 1, MAX_REPEATS) or DEFAULT_REPEATS,
         seed=DEFAULT_SEED if seed is None else seed,
-        # Two copies of a service may share a database.
-        jobs=_whole(options, "jobs", 1, 1024) or (1 if options.get("service") else None),
+        # Two copies of a service, or of a user's code, may share a database.
+        jobs=_whole(options, "jobs", 1, 1024)
+        or (1 if options.get("service") or options.get("task") else None),
         out=None if out is None else Path(out),
         progress=options.get("progress") or Progress(),
     )
@@ -108,6 +116,11 @@ def make_engine(options: EngineOptions, name: str | None = None) -> Engine:
     for key in filter(options.get, OwnServiceOptions.__annotations__):
         raise InputError(
             f"{flag(key)} is for your own service. Add --service, on check, sweep or size."
+        )
+    for key in filter(options.get, OwnCodeOptions.__annotations__):
+        raise InputError(
+            f"{flag(key)} is for check and sweep. They save the measured times as a profile, "
+            "which every command can take."
         )
     name = (name or options.get("engine") or "python").lower()
     memory, usual = options.get("max_memory"), engine_class(name).caps

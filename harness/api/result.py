@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from harness.analysis.verdict import Verdict, worst
 from harness.results.files import columns_of
+from harness.results.measured import measured_profile, overall_times
 from harness.results.model import Evidence, PoolResult, Row
 from harness.wording.account import account_of
+from harness.wording.own_code import FIRST_TRACE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,6 +58,8 @@ class Result(Evidence):
             verdict = "; ".join([f"{pool.name} is {pool.verdict}", *told.qualifiers])
             sentences = [f"{verdict}.", *told.reasons, *told.warnings, *told.advice, *told.fixes]
             paragraphs.append(" ".join(sentences))
+        if (times := overall_times(self)) and times.first_trace:
+            paragraphs += [FIRST_TRACE, times.first_trace]
         return "\n".join(paragraphs)
 
     @property
@@ -89,6 +93,11 @@ class Result(Evidence):
     def resource_figures(self) -> "DataFrame":
         """A row for each setup and resource, as in resources.csv."""
         return to_frame(self.resource_rows)
+
+    @property
+    def measured_profile(self) -> dict[str, Any] | None:
+        """After a run of your own `task`: the profile, with the measured times as its steps."""
+        return measured_profile(self)
 
     def figures(self) -> "dict[str, Figure]":
         """The report's plots, by name."""

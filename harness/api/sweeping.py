@@ -17,6 +17,7 @@ from harness.api.options import (
     read_model,
     read_settings,
 )
+from harness.api.own_code import task_engine, without_steps
 from harness.api.profiles import open_profile
 from harness.api.result import Decisions, Result
 from harness.api.session import check_writable, open_session, refuse_used, result_path, write_junit
@@ -140,11 +141,14 @@ def sweep(
 
 
 def _open(profile: ProfileLike, spring_profile: str | None, settings: Settings) -> Profile:
-    needs_steps = not any(map(settings.given.get, ("service", "url")))
-    return open_profile(profile, spring_profile, settings.progress.note, needs_steps=needs_steps)
+    needs_steps = not any(map(settings.given.get, ("service", "url", "task", "classpath")))
+    opened = open_profile(profile, spring_profile, settings.progress.note, needs_steps=needs_steps)
+    return without_steps(opened, settings.progress.note) if settings.given.get("task") else opened
 
 
 def _engine(options: RunOptions, choices: Choices) -> Engine:
+    if any(map(options.get, ("task", "classpath"))):
+        return task_engine(options)
     if not any(map(options.get, ("service", "url"))):
         return make_engine(options)
     from harness.api.own_service import service_engine  # HTTP is slow to import.

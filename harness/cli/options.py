@@ -154,6 +154,16 @@ own_service_options = together(
     request_options,
 )
 
+task_options = together(
+    click.option(
+        "--task",
+        metavar="NAME",
+        help="Call your own code as the task: a Python MODULE:FUNCTION, or a Java Runnable or "
+        "Callable.",
+    ),
+    click.option("--classpath", metavar="PATH", help="The jars and folders of that Java class."),
+)
+
 fixes_option = click.option(
     "--fixes/--no-fixes", default=None, help="Whether to look for fixes of a miss.  [default: yes]"
 )

@@ -10,9 +10,11 @@ from harness.report.repetition import repetition
 from harness.report.row_pages import row_pages
 from harness.report.tables import Sheet
 from harness.report.text import sentence, without_folders
+from harness.results.measured import overall_times
 from harness.results.model import Evidence
 from harness.spec.units import format_duration
 from harness.wording.caveats import caveats
+from harness.wording.own_code import FIRST_TRACE
 
 MOST_ROWS, MOST_ROWS_IN_BRIEF = 3000, 10
 _WHERE = "Where the time goes"
@@ -100,6 +102,8 @@ def _results(evidence: Evidence, sheet: Sheet, *, brief: bool) -> Iterator[Block
         lead = f"{facts.label_of(evidence, pools[index])}: {pools[index].verdict}."
         yield Paragraph(" ".join(facts.account(evidence, index).reasons), lead, index, worded=True)
     yield from tables.kind_sheets(evidence, featured[:1] if brief else featured)
+    if (times := overall_times(evidence)) and times.first_trace:
+        yield Listing(without_folders(times.first_trace), "text", FIRST_TRACE)
 
 
 def _long_run(evidence: Evidence, subject: int) -> Iterator[Block]:

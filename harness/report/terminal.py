@@ -6,8 +6,10 @@ from harness.analysis.verdict import worst
 from harness.report import conclusion, facts, standouts, tables
 from harness.report.console import STYLES, Screen
 from harness.report.tables import Column, Entry, Sheet
+from harness.results.measured import MEASURED, overall_times
 from harness.results.model import Answer, Evidence, PoolResult
 from harness.wording.account import account_of
+from harness.wording.own_code import FIRST_TRACE, limit_text
 from harness.wording.remarks import qualifiers
 from harness.wording.requests import http_remarks
 
@@ -26,10 +28,29 @@ def print_result(evidence: Evidence) -> None:
     for sheet in (*parts, *tables.kind_sheets(evidence)):
         screen.blank()
         screen.table(sheet)
+    _print_own_code(screen, evidence)
     if evidence.folder:
         screen.blank()
         screen.verbatim(f"Report: {evidence.folder / 'report.html'}")
         screen.say(("Beside it: report.md, plots, summary.csv and runs.csv.", "dim"))
+
+
+def _print_own_code(screen: Screen, evidence: Evidence) -> None:
+    if (times := overall_times(evidence)) is None:
+        return
+    told = (evidence.pools[index].task_times for index in facts.explained(evidence))
+    if times.limit and len(evidence.pools) > 1 and not any(each and each.limit for each in told):
+        screen.blank()
+        screen.say(limit_text(times.limit, times.cores))
+    if times.first_trace:
+        screen.blank()
+        screen.say((FIRST_TRACE, "bold"))
+        screen.verbatim(times.first_trace)
+    if evidence.folder:
+        screen.blank()
+        screen.verbatim(
+            f"The measured times, as a profile for `size`: {evidence.folder / MEASURED}"
+        )
 
 
 def print_results(results: Sequence[Evidence]) -> None:

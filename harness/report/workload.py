@@ -76,6 +76,8 @@ def _stage(stage: Stage) -> str:
 def _tasks(profile: Profile) -> Iterator[str]:
     if profile.steps:
         yield f"Each task {_steps(profile.steps)}."
+    elif not profile.mix and not profile.replay:
+        yield "Each task runs your own code."
     for kind in profile.mix:
         fails = f" Of these, {format_share(kind.fail)} throw." if kind.fail else ""
         which = (

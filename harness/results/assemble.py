@@ -48,6 +48,7 @@ def pool_result(
         else None,
         long_run=judged.long_run,
         fixes=fixes,
+        task_times=judged.task_times,
         series=next((run.series for run in runs if run.series), None),
         long_series=telling.series if telling else None,
     )

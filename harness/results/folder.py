@@ -15,6 +15,7 @@ from harness.analysis.run import Run
 from harness.errors import InputError
 from harness.results.files import PARTIAL_SUFFIX, saving, write_file, write_table
 from harness.results.journal import append_run, recover_runs
+from harness.results.measured import MEASURED, measured_profile, measured_text
 from harness.results.model import Evidence, Manifest
 from harness.results.names import setup_names
 from harness.results.reading import (
@@ -31,7 +32,7 @@ from harness.results.rows import run_row
 PROFILE_COPY = "profile.yaml"
 LOGS = "logs"
 _LOCK = ".lock"
-_OURS = (MANIFEST, VERDICTS, JOURNAL, SUMMARY, RUNS, *PART_TABLES.values())
+_OURS = (MANIFEST, VERDICTS, JOURNAL, SUMMARY, RUNS, MEASURED, *PART_TABLES.values())
 
 
 def folder_name(text: str) -> str:
@@ -122,6 +123,8 @@ class ResultFolder:
         for field, name in PART_TABLES.items():
             if rows := getattr(evidence, field):
                 write_table(self.path / name, rows)
+        if measured := measured_profile(evidence):
+            write_file(self.path / MEASURED, measured_text(measured))
         # Last, since it marks the result as whole.
         write_file(
             self.path / VERDICTS, evidence.verdicts.model_dump_json(exclude_defaults=True) + "\n"

@@ -15,6 +15,7 @@ from harness.analysis.long_run import LongRun
 from harness.analysis.run import Cell, Metrics
 from harness.analysis.series import Series
 from harness.analysis.verdict import Judgement, Verdict, worst
+from harness.engines.own.timing import TaskTimes
 from harness.errors import InputError
 from harness.spec.profile import Profile
 from harness.spec.slo import Clause
@@ -85,6 +86,7 @@ class PoolResult(Stored):
     fixes: Fixes | None = None  # None if none were looked for.
     series: Series | None = None  # The first repeat over time.
     long_series: Series | None = None  # The long run that fared worst. Featured rows have it.
+    task_times: TaskTimes | None = None  # If the tasks were the user's own code.
     prose: Prose | None = None
 
     @property

@@ -1,5 +1,6 @@
 """Plays whichever runs a verdict still needs, and judges them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,8 @@ from harness.analysis.long_run import judge_long_runs
 from harness.analysis.run import Cell, Run
 from harness.analysis.saturation import unplayed_doubts
 from harness.analysis.verdict import clauses_at, judge
+from harness.engines.own.steps import profile_keys
+from harness.engines.own.timing import TaskTimes
 from harness.engines.sim.engine import SimEngine
 from harness.errors import RunError
 from harness.runner.experiment import Dispatcher, Experiment, Order
@@ -17,6 +20,7 @@ from harness.runner.local import LocalDispatcher
 from harness.runner.long_runs import MOST_LONG_RUNS, LongExperiment
 from harness.runner.progress import Progress
 from harness.spec.limits import MAX_CPUS
+from harness.spec.loading import load_profile
 from harness.spec.profile import Profile
 from harness.spec.setup import Setup
 from harness.spec.units import format_count
@@ -38,6 +42,7 @@ class Trial:
     on_run: Callable[[Run], None] = lambda run: None
     _runs: _Runs = field(default_factory=dict, init=False)
     _long_runs: _Runs = field(default_factory=dict, init=False)
+    _models: dict[TaskTimes, "Trial"] = field(default_factory=dict, init=False)
 
     @property
     def profile(self) -> Profile:
@@ -56,6 +61,25 @@ class Trial:
         simulated = self.what_if.experiment
         assert isinstance(simulated.engine, SimEngine)
         return LongExperiment(simulated.profile, simulated.engine, simulated.seed)
+
+    def model_of(self, judged: Judged, *, to_vary: bool = False) -> tuple["Trial", Cell]:
+        """`what_if`, and this cell in it. A user's own code is played by its measured times: the
+        cell's, or if other pools are to be tried, those of every cell."""
+        if (times := judged.task_times) is None:
+            return self.what_if, judged.cell
+        if to_vary:
+            cells: defaultdict[Cell, list[TaskTimes]] = defaultdict(list)
+            for run in self._runs.values():
+                cells[run.cell] += [run.task_times] if run.task_times else []
+            times = TaskTimes.of_pools([TaskTimes.among(each) for each in cells.values() if each])
+        if times not in self._models:
+            profile = load_profile(self.profile.source.data | profile_keys(times))
+            experiment = Experiment(profile, SimEngine(), self.experiment.seed)
+            self._models[times] = Trial(experiment, LocalDispatcher())
+        model = self._models[times]
+        written = model.profile.setup(dict(judged.cell.setup.pools))
+        setup = replace(judged.cell.setup, resources=written.resources, cpus=written.cpus)
+        return model, replace(judged.cell, setup=setup)
 
     def remember(self, runs: Iterable[Run]) -> None:
         """Takes over the runs of this experiment from a resumed folder. Failed ones play again."""
@@ -97,6 +121,8 @@ class Trial:
         """
         if not self.profile.long_run or self.profile.shutdown:
             return list(screened)
+        if any(each.task_times for each in screened):
+            return [self._last_as_measured(each, detailed, most_runs) for each in screened]
         hopeful = [each for each in screened if each.judgement.is_hopeful and len(each.runs) > 1]
         unplayable = {each.cell for each in hopeful if not self._long.can_play(each.cell)}
         found = {each.cell: self._unplayed(each) for each in hopeful if each.cell in unplayable}
@@ -146,6 +172,14 @@ class Trial:
         runs = [self._runs[cell, repeat] for repeat in range(repeats)]
         unseen = () if self.experiment.engine.sees_background else self.profile.background
         return Judged(runs, judge(self.profile, runs, unseen))
+
+    def _last_as_measured(self, judged: Judged, detailed: int, most_runs: int) -> Judged:
+        if not (judged.task_times and judged.judgement.is_hopeful):
+            return judged
+        model, cell = self.model_of(judged)
+        runs = [replace(run, cell=cell, task_times=None) for run in judged.runs]
+        [lasted] = model.last([replace(judged, runs=runs)], detailed, most_runs)
+        return replace(lasted, runs=judged.runs)
 
     def _unplayed(self, judged: Judged) -> Judged:
         doubts = unplayed_doubts(self.experiment.script(judged.cell, 0), judged.runs)

@@ -31,7 +31,9 @@ def needs_fixing(judged: Judged) -> bool:
 
 def find_fixes(trial: Trial, judged: Judged, repeats: int, *, adds_repeats: bool) -> Fixes | None:
     """As `check` would judge each with the same options. None if the simulator cannot play it."""
-    sim, cell, repeats = trial.what_if, judged.cell, max(repeats, 2)
+    (sim, cell), repeats = trial.model_of(judged, to_vary=True), max(repeats, 2)
+    # What stands for a user's own code in the simulator is no setting of theirs.
+    fixed = ("resource", "cpus") if judged.task_times else ()
     if sim.experiment.engine.refusal(cell.setup, sim.experiment.script(cell, 0)):
         return None
     verdicts: Play = lambda cells: (sim.settle if adds_repeats else sim.assess)(cells, repeats)  # noqa: E731
@@ -39,13 +41,16 @@ def find_fixes(trial: Trial, judged: Judged, repeats: int, *, adds_repeats: bool
         [judged] = sim.assess([cell], repeats, detailed=repeats)
         if judged.judgement.verdict == "backed":
             return Fixes(reproduced=False)
-    tries = [_Try(each, cell.load) for each in ladders(trial.profile, judged) if each.values]
+    every = ladders(sim.profile, judged)
+    tries = [
+        _Try(each, cell.load) for each in every if each.values and each.setting.knob not in fixed
+    ]
     # Each test is dearer and stricter than the one before, and starts where that one passed.
     _climb_together(tries, lambda cells: sim.screen(cells, repeats), _looks_well)
     _climb_together(tries, lambda cells: sim.last(sim.screen(cells, repeats), 0, 1), _looks_well)
     _climb_together(tries, verdicts, lambda each: each.judgement.verdict == "backed")
 
-    order = preferred(trial.profile, judged)
+    order = preferred(sim.profile, judged)
     tries.sort(key=lambda each: order(each.ladder.setting))
     before, broken = _distance(judged), judged.judgement.broken
     working = {each: each.lowest for each in tries if each.lowest is not None}

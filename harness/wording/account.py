@@ -12,6 +12,7 @@ from harness.wording.causes import explain_cause
 from harness.wording.checks import miss
 from harness.wording.findings import tell
 from harness.wording.fixes import fix_lines
+from harness.wording.own_code import call_remarks, limit_text
 from harness.wording.settings import idle_settings
 
 
@@ -54,14 +55,19 @@ def _reasons(profile: Profile, result: PoolResult) -> Iterator[str]:
 
     findings = result.judgement.findings
     named = [finding_text(result, each) for each in findings if each.code == Code.BROKEN_DEADLOCK]
+    times = result.task_times
+    limits = [limit_text(times.limit, times.cores)] if times and times.limit else []
     if result.verdict == "backed":
         yield from _margins(result)
-        yield from remarks.lasting(profile, result)
+        yield from (*remarks.lasting(profile, result), *limits)
     elif result.verdict == "refuted":
-        yield from (*told("refutes"), *named, *_misses(profile, result), *told("blocks"))
+        faults = [*told("refutes"), *named, *_misses(profile, result), *told("blocks")]
+        yield from (*faults[:1], *limits, *faults[1:])
     else:
-        yield from (*told("blocks"), *_misses(profile, result))
+        yield from (*told("blocks"), *_misses(profile, result), *limits)
     if result.judgement.checks:
+        if times:
+            yield from call_remarks(times, has_fixes=bool(result.fixes and result.fixes.found))
         yield from remarks.happenings(profile, result)
         yield from told("informs")
         yield from remarks.assumptions(profile, result)

@@ -152,7 +152,8 @@ def _loss(profile: Profile, setup: Setup, cause: Cause) -> Iterator[str]:
             "skipped. Nothing piles up."
         )
     elif first.where == Where.THROWS:
-        yield "Those tasks throw, as the profile's `fail` says, and no pool can change that."
+        stated = ", as the profile's `fail` says" if profile.steps or profile.mix else ""
+        yield f"Those tasks throw{stated}, and no pool can change that."
     elif first.where == Where.WORK:
         yield "The tasks' own work takes too long, and no pool can change that."
     elif first.where != Where.SHUTDOWN:

@@ -15,6 +15,7 @@ Examples:
 @options.pool_choice
 @options.engine_option
 @options.own_service_options
+@options.task_options
 @options.load_option
 @options.fixes_option
 @options.run_options

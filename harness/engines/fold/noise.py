@@ -68,7 +68,8 @@ def _overrun_s(operations: Operations, inside: Inside) -> Seconds:
         return overrun_s
     burns = operations.burns
     taken_s = operations.per_job(burns.job, burns.took_s) * inside.foreign_cpu_share
-    return overrun_s + np.minimum(taken_s, operations.for_core_s)
+    delayed_s: Seconds = overrun_s + np.minimum(taken_s, operations.for_core_s)
+    return delayed_s
 
 
 def _unsent(jobs: Jobs) -> int:

@@ -45,6 +45,9 @@ class OwnCodeEngine(ScheduledEngine):
     def task_launch(self, setup: Setup, schedule: Schedule | None) -> Launch:
         """With no schedule, the driver only has to load the task."""
 
+    def public_options(self) -> dict[str, str | None]:
+        return {"task": self.task}  # The API may have been given the function itself.
+
     def usable_cores(self, cores: int, cpu_s: Floats, ended_s: Floats) -> int:
         """How many of these cores the calls can use together."""
         return cores
@@ -66,6 +69,7 @@ class OwnCodeEngine(ScheduledEngine):
         stated = {
             "`steps`": profile.steps,
             "`mix`": profile.mix,
+            "`replay`": profile.replay,
             "several `pools`": len(setup.pools) > 1,
             "`resources`": profile.resources,
             "`fail`": profile.fail,

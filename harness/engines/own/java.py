@@ -26,6 +26,9 @@ class JavaTaskEngine(OwnCodeEngine, JvmEngine):
         self.try_loading()
         return facts | {"task": self.task}
 
+    def public_options(self) -> dict[str, str | None]:
+        return super().public_options() | {"classpath": self.classpath}
+
     def refusal(self, setup: Setup, script: Script) -> Refusal | None:
         if script.profile.slo.memory is not None:
             problem = "it cannot weigh what your own code keeps on the heap, for `slo.memory`"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
 import numpy as np
@@ -81,6 +81,12 @@ class TaskTimes:
             next((run.first_trace for run in runs if run.first_trace), ""),
         )
 
+    @classmethod
+    def of_pools(cls, pools: Sequence["TaskTimes"]) -> "TaskTimes":
+        """A limit that any of them met is the code's. The others had too few threads to meet it."""
+        limited = [each for each in pools if each.limit]
+        return replace(cls.among(pools), limit=cls.among(limited).limit if limited else None)
+
 
 def find_limit(
     started_s: Floats, ended_s: Floats, cpu_s: Floats, alone_s: Floats, cores: int
@@ -92,20 +98,24 @@ def find_limit(
     wall_s = ended_s - started_s
     running = np.sort(started_s).searchsorted(started_s, "right")
     running -= np.sort(ended_s).searchsorted(started_s, "left")
-    least = max(float(np.percentile(running, 75, method="inverted_cdf")), 2)
+    quartiles = np.maximum(np.percentile(running, (0, 25, 50, 75), method="inverted_cdf"), 2)
+    least = quartiles[-1]
     crowded_s, alone_s = wall_s[running >= least], alone_s if len(alone_s) else wall_s[running == 1]
     if not len(alone_s):
         return None
     alone, span_s = Spread.of(alone_s), max(float(ended_s.max() - started_s.min()), 1e-6)
-    per_s = _rate_among(started_s, ended_s, least)
+    # Calls that share a core do much of their work at the peak and end as it passes, so the rate
+    # at the peak alone would read low.
+    rates = (_rate_among(started_s, ended_s, each) for each in quartiles)
+    by_cpu_per_s = cores / max(float(cpu_s.mean()), 1e-9)
+    per_s = min(max(len(wall_s) / span_s, *rates), by_cpu_per_s)
     if _slower(crowded_s, alone_s) and per_s * (crowded_s.mean() - alone.mean_s) >= 0.9:
-        is_cpu = per_s * float(cpu_s.mean()) >= _FULL_CORES * cores
+        is_cpu = per_s >= _FULL_CORES * by_cpu_per_s
         at_once = float(running[running >= least].mean())
         return Limit(per_s, alone, at_once, float(crowded_s.mean()), is_cpu)
     # Short calls that hold the GIL run one after another, each at full speed.
     if cpu_s.sum() >= _FULL_CORES * cores * span_s and len(wall_s) >= 20:
-        per_s = cores / float(cpu_s.mean())
-        return Limit(per_s, alone, float(wall_s.sum()) / span_s, float(wall_s.mean()), True)
+        return Limit(by_cpu_per_s, alone, float(wall_s.sum()) / span_s, float(wall_s.mean()), True)
     return None
 
 

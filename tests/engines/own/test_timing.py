@@ -1,6 +1,7 @@
 """Finding a limit other than the pool, in calls that are worked out by queueing arithmetic."""
 
 import heapq
+from collections import deque
 
 import numpy as np
 import pytest
@@ -37,6 +38,25 @@ def test_limit_is_the_rate_of_what_the_calls_queue_for(per_s, inside_s, outside_
     limit = find_limit(*calls(per_s, inside_s, outside_s, units), cores=1)
     assert limit.per_s == pytest.approx(units / inside_s, rel=0.05)
     assert not limit.is_cpu
+
+
+@pytest.mark.parametrize("per_s", [60, 85, 120])
+def test_limit_of_calls_that_take_turns_on_one_core_is_that_cores(per_s):
+    """Each needs 10 ms, in turns of 1 ms."""
+    started_s = np.sort(np.random.default_rng(1).uniform(0, 10, per_s * 10))
+    ended_s, turns, arrived, now_s = np.empty(len(started_s)), deque(), 0, 0.0
+    while turns or arrived < len(started_s):
+        while arrived < len(started_s) and started_s[arrived] <= now_s:
+            turns.append((arrived, 10))
+            arrived += 1
+        now_s += 0.001
+        if turns:
+            call, left = turns.popleft()
+            ended_s[call] = now_s
+            turns.extend([(call, left - 1)] * (left > 1))
+    cpu_s = np.full(len(started_s), 0.01)
+    limit = find_limit(started_s, ended_s, cpu_s, cpu_s[:8], cores=1)
+    assert (limit.per_s, limit.is_cpu) == (pytest.approx(100, rel=0.07), True)
 
 
 def test_long_tail_alone_is_seldom_taken_for_a_limit():
