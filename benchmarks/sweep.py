@@ -15,8 +15,9 @@ ALONE = ["20/20/0", "10/20/50", "10/50/200"]
 
 
 def measure() -> Iterator[Figure]:
-    for engine, least in (("python", 12), ("jvm", 8)):
+    for engine, least in (("python", 30), ("jvm", 40)):
         time_command("probe", "1/1/1", "--tasks", 1, "--engine", engine)  # Compiles the driver.
+        time_command("check", "steady", "--engine", "sim")  # And the simulator, for long runs.
         shared = ["sweep", "p.yaml", "--engine", engine, "--repeats", REPEATS, "--json"]
         together = time_command(*shared, *GRID, profile=PROFILE)
         alone = time_command(

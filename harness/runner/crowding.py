@@ -14,14 +14,15 @@ from harness.workload.demand import drain_s, run_length_s, task_demand
 from harness.workload.schedule import Op, Schedule
 
 MOST_SIDE_BY_SIDE = 128
-_CPU_BUDGET = 0.6  # Of the machine. The rest keeps wake-ups prompt.
+_CPU_BUDGET = 0.7  # Of the machine. The rest keeps wake-ups prompt.
 _CPU_BOUND_CORES = 0.25  # A run whose tasks burn more than this gets the machine to itself.
+_RUNS_PER_START = 16
 _MEMORY_BUDGET = 0.5
 _BYTES_PER_JOB = 250  # The schedule and the records, here and in the run's process.
 _BYTES_PER_THREAD = 100_000
 _TOUCH_S_PER_BYTE = 3e-10
 _SIMULATED_JOB_S = 1e-7
-_START_S_PER_BYTE = 5e-9  # A larger runtime takes longer to start.
+_START_S_PER_BYTE = 2e-9  # A larger runtime takes longer to start.
 
 
 def runs_that_fit(experiment: Experiment, orders: Sequence[Order], cores: float) -> int:
@@ -39,7 +40,6 @@ def runs_that_fit(experiment: Experiment, orders: Sequence[Order], cores: float)
     steps = len(schedule.op_code) / attempts
     # Runs start at different times, so their peaks seldom meet.
     rate = (_peak_per_s(schedule, 1.0) + schedule.tasks / max(schedule.duration_s, 1)) / 2
-    cores = min(cores, schedule.cpus) if schedule.pin_cpus else cores  # They share those cores.
     by_cpu = cores * _CPU_BUDGET / (engine.idle_cores + 2 * burnt + rate * steps * job_s + 1e-4)
     run_bytes: float = engine.process_bytes + schedule.jobs * _BYTES_PER_JOB
     run_bytes += max(_held_bytes(experiment, schedule, order) for order in orders)
@@ -47,9 +47,13 @@ def runs_that_fit(experiment: Experiment, orders: Sequence[Order], cores: float)
     return max(1, int(min(by_cpu, by_memory, MOST_SIDE_BY_SIDE)))
 
 
-def starts_at_once() -> int:
-    """A start-up takes a whole core, so half of them are left to the runs that are measuring."""
-    return max(1, machine_cpus() // 2)
+def starts_at_once(width: int) -> int:
+    """A start-up takes a whole core, so half of them are left to the runs that are measuring.
+
+    Many runs fit only if they mostly sleep, and a thread that wakes goes before a start-up.
+    """
+    cores = machine_cpus()
+    return max(1, cores // 2, min(cores, width // _RUNS_PER_START))
 
 
 def duration_s(experiment: Experiment, orders: Sequence[Order], width: int) -> float:
@@ -64,7 +68,7 @@ def duration_s(experiment: Experiment, orders: Sequence[Order], width: int) -> f
     length_s = run_length_s(profile, min(order.cell.load for order in orders))
     run_s = length_s + min(4 * demand.elapsed_s, drain_s(profile)) + start_s
     waves_s = math.ceil(len(orders) / width) * run_s
-    return waves_s + min(len(orders), width) * start_s / starts_at_once()
+    return waves_s + min(len(orders), width) * start_s / starts_at_once(width)
 
 
 def _peak_per_s(schedule: Schedule, window_s: float) -> float:

@@ -54,7 +54,7 @@ class _Crowd:
     def __init__(self, experiment: Experiment, threads: ThreadPoolExecutor, width: int) -> None:
         self.cancelled = threading.Event()
         self._experiment, self._threads, self._width = experiment, threads, width
-        self._real, self._most_starting = experiment.engine.real, starts_at_once()
+        self._real, self._most_starting = experiment.engine.real, starts_at_once(width)
         self._playing: set[_Playing] = set()
         # A run reports twice: with no future when it has started, and with one when it has ended.
         self._news: queue.SimpleQueue[tuple[_Playing, Future[Run] | None]] = queue.SimpleQueue()

@@ -16,6 +16,10 @@ _ENGINE_LIMITS = {
     "its CPU, its database and what it calls may be slower. Threads, queues and memory were "
     "sampled, so a short peak can be missing.",
 }
+_OWN_CODE = (
+    "Your own code ran on this machine. In production its CPU and what it calls may be slower, "
+    "and a limit that these runs did not reach is unseen."
+)
 _OVER_HTTP = "Latency is what the client saw, so it includes the client's own time and the network."
 
 
@@ -30,7 +34,9 @@ def caveats(evidence: Evidence) -> Iterator[str]:
             "one, since it grows only under pressure: try others with --load."
         )
     for engine in dict.fromkeys(pool.engine for pool in pools):
-        yield _ENGINE_LIMITS.get(engine, _OVER_HTTP)
+        yield (
+            _OWN_CODE if "task" in manifest.engine_facts else _ENGINE_LIMITS.get(engine, _OVER_HTTP)
+        )
     is_modelled = (
         any(profile.all_steps()) and manifest.engine != "service" and manifest.kind != "load"
     )

@@ -27,8 +27,8 @@ class JvmEngine(ScheduledEngine):
 
     name: ClassVar[str] = "jvm"
     frugal: ClassVar[bool] = True  # See `launch_flags`.
-    cpu_per_job_s: ClassVar[float] = 80e-6  # At modest rates. It falls as wake-ups merge.
-    idle_cores: ClassVar[float] = 0.005
+    cpu_per_job_s: ClassVar[float] = 60e-6  # At modest rates. It falls as wake-ups merge.
+    idle_cores: ClassVar[float] = 0.003
     process_bytes: ClassVar[int] = 60 * 2**20
 
     def prepare(self) -> dict[str, str]:

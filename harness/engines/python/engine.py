@@ -44,8 +44,8 @@ def _one_core_if_busy(schedule: Schedule) -> int | None:
 @dataclass(frozen=True)
 class PythonEngine(ScheduledEngine):
     name: ClassVar[str] = "python"
-    cpu_per_job_s: ClassVar[float] = 140e-6
-    idle_cores: ClassVar[float] = 0.004
+    cpu_per_job_s: ClassVar[float] = 70e-6
+    idle_cores: ClassVar[float] = 0.003
     process_bytes: ClassVar[int] = 16 * 2**20
 
     def prepare(self) -> dict[str, str]:

@@ -57,7 +57,7 @@ def test_measured_times_are_saved_as_a_profile_that_size_takes(tmp_path):
     (pool,) = result.pools
     assert (pool.verdict, pool.task_times.limit) == ("refuted", None)
     assert result.fixes[0]["setting"] == "threads"
-    assert harness.report(tmp_path).measured_profile == result.measured_profile
+    assert harness.read_result(tmp_path).measured_profile == result.measured_profile
     # 60 calls a second of just over 50 ms keep three threads busy.
     assert harness.check(tmp_path / "measured.yaml", "fixed/3", engine="sim").verdict == "refuted"
     assert harness.size(tmp_path / "measured.yaml", confirm="none").backed
