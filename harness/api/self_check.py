@@ -15,6 +15,8 @@ def play(rehearsal: Rehearsal) -> SelfCheck:
     draft = rehearsal.draft
     if draft.holds_queueing or not draft.pools:
         draft = replace(draft, pools=_NO_LIMIT)
-    profile = profile_data(draft, Path()) | {"slo": {"loss": "100%", "caller_ran": "100%"}}
-    result = check(profile, engine="sim", repeats=rehearsal.repeats, max_threads=MAX_THREAD_CAP)
+    profile = profile_data(draft, Path()) | {"long_run": "0s"}
+    result = check(
+        profile, engine="sim", repeats=rehearsal.repeats, max_threads=MAX_THREAD_CAP, fixes=False
+    )
     return rehearsal.judge(result.run_rows)

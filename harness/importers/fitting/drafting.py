@@ -11,6 +11,7 @@ from harness.importers.metrics.timer import assumptions
 from harness.importers.observation import Observation
 from harness.importers.options import FitOptions
 from harness.importers.sources import Evidence
+from harness.spec.limits import MAX_RUN_S
 from harness.spec.replay import MAX_ROWS
 
 _GIVE_TIMES = "pass --task-time median=80ms,p99=400ms with your own figures"
@@ -42,6 +43,8 @@ def draft_profile(observation: Observation, options: FitOptions, replay: bool) -
                 raise _no_times(evidence)
             draft = Draft(times_s, [Kind("task", [{"wait": times_s}])], stages or [])
         draft.pools = {"pool": pool.entry} if pool else {}
+    if not draft.calm_s[-1] <= MAX_RUN_S:
+        raise InputError(f"{', '.join(evidence.names)} has tasks of over a week. Check the units.")
     draft.notes[:0] = notes
     return draft
 

@@ -11,7 +11,7 @@ from harness.importers.fitting.draft import Draft
 from harness.importers.fitting.stages import Stage
 from harness.importers.logs.model import Log
 from harness.importers.observation import Observation
-from harness.importers.samples import percentile
+from harness.importers.samples import nearest_rank, percentile
 from harness.spec.units import format_duration, format_share
 
 PERCENTS = (50, 95, 99)
@@ -78,7 +78,7 @@ class Rehearsal:
 
     @property
     def repeats(self) -> int:
-        return int(np.clip(2 * MOST_TASKS // max(_tasks(self.draft.stages), 1), 2, 9))
+        return 9 if _tasks(self.draft.stages) < MOST_TASKS / 2 else 5
 
     def judge(self, runs: Sequence[Mapping[str, Any]]) -> SelfCheck:
         """The observed run is one draw of chance, so it need only lie among the played ones."""
@@ -114,7 +114,7 @@ def plan_rehearsal(draft: Draft, observation: Observation) -> Rehearsal | None:
         (low_s, high_s), about_s = timer.bounds_s(percent), percentile(timer.times_s, percent)
         latencies_s[percent] = (low_s, about_s, about_s if high_s == np.inf else high_s)
     # Every stage is shortened alike, so that each rate keeps its share of the requests.
-    factor = min(1.0, MOST_TASKS / _tasks(draft.stages))
+    factor = min(1.0, MOST_TASKS * draft.replicas / _tasks(draft.stages))
     stages = [replace(stage, length_s=stage.length_s * factor) for stage in draft.stages]
     requests = [kind for kind in draft.kinds if not kind.stages]
     loss = observation.failed / observation.tasks
@@ -138,8 +138,15 @@ def _of_log(draft: Draft, log: Log) -> Rehearsal:
     usual_s = np.median(took_s[~failed]) if not failed.all() else 0
     is_quick = failed & (took_s < usual_s)
     times_s = np.sort(took_s[~is_quick])
-    figures_s = {percent: percentile(times_s, percent) for percent in PERCENTS}
-    return Rehearsal(draft, {p: (s, s, s) for p, s in figures_s.items()}, float(failed.mean()))
+    latencies_s = {}
+    for percent in PERCENTS:
+        # Where queueing sets in, times leap from one rank to the next, so ranks have slack too.
+        slack = (100 - percent) / 15
+        low_s, about_s, high_s = nearest_rank(
+            times_s, [percent - slack, percent, percent + slack]
+        ).tolist()
+        latencies_s[percent] = (low_s, about_s, high_s)
+    return Rehearsal(draft, latencies_s, float(failed.mean()))
 
 
 def _worst_stretch(log: Log) -> tuple[float, float]:

@@ -130,6 +130,8 @@ def _add_rates(metrics: Metrics, rates: Sequence[Series]) -> None:
             metrics.rates = summed(metrics.name, [highest])
             added = f"{quote(_title(highest))} is the sum of the other series. It is"
     metrics.notes.append(f"In {metrics.name}, {added} read as the rate of requests.")
+    if total.per_s.size >= 10 and np.ptp(total.per_s) and (np.diff(total.per_s) >= 0).all():
+        metrics.notes.append("It never falls. If it is a running count, export its rate() instead.")
 
 
 def _bucket_timer(metrics: Metrics, buckets: Sequence[Series]) -> Timer:

@@ -13,6 +13,7 @@ Labels = Mapping[str, str]
 AVERAGED_GAUGES = ("executor_active_threads", "process_cpu_usage")  # Of others, the peak counts.
 _LONGEST_GAP_FILLED = 10  # Samples. An instance that is gone for longer has stopped.
 _MOST_STEPS = 5_000_000
+_HIGHEST_RATE = 1e7
 
 
 def is_counter(name: str) -> bool:
@@ -104,6 +105,11 @@ def summed(source: object, series: Sequence[Series], step_s: float | None = None
             per_s += np.diff(np.interp(edges_s, each.at_s, each.counted())) / np.diff(edges_s)
         else:
             per_s += _with_gaps_filled(each, edges_s)
+    if not per_s.max() <= _HIGHEST_RATE:
+        raise InputError(
+            f"{source} reaches {per_s.max():.3g} requests a second. Check that it holds a rate() "
+            "of requests, and look for a stray value."
+        )
     return Rates(edges_s, per_s)
 
 

@@ -96,7 +96,7 @@ def test_no_pool_lifts_a_ceiling_that_lies_behind_it(stated):
     assert fitted.self_check.agrees
     assert fitted.profile["resources"] == {"ceiling": 10}
     for pool in ("50/50/200", "fixed/500"):
-        result = simulate(fitted.profile | {"slo": {"p99": "800ms"}}, pool)
+        result = simulate(fitted.profile | {"slo": {"p99": "800ms"}}, pool, fixes=False)
         assert result.verdict == "refuted"
     assert summary(result)["latency_p99_ms"] == pytest.approx(2700, rel=0.25)
 
@@ -104,7 +104,7 @@ def test_no_pool_lifts_a_ceiling_that_lies_behind_it(stated):
 def test_the_slo_comes_from_the_calm_part():
     fitted = fit("db-bound.csv")
     assert parse_profile(fitted.text).slo.clauses[0].limit <= 800
-    assert simulate(fitted.profile, "10/50/200").verdict == "refuted"
+    assert simulate(fitted.profile, "10/50/200", fixes=False).verdict == "refuted"
 
 
 def test_a_slow_name_is_not_taken_for_queueing():

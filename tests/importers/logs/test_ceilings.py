@@ -39,17 +39,20 @@ def test_a_ceiling_stays_unless_the_stated_pool_accounts_for_it(tmp_path, rng, s
         most_per_s = profile.resources["ceiling"].size / mean_s(profile.steps[0].wait)
         assert most_per_s == pytest.approx(9.8 * servers, rel=0.06)
         assert fitted.self_check.agrees
-    assert simulate(fitted.profile, "fixed/500").verdict == "refuted"
+    assert simulate(fitted.profile, "fixed/500", fixes=False).verdict == "refuted"
     fitted = fit_text(tmp_path, text, pool=f"fixed/{servers}", self_check=True)
     assert ("resources" in fitted.profile, fitted.self_check.agrees) == (False, True)
-    assert simulate(fitted.profile, "fixed/500").verdict == "backed"
+    assert simulate(fitted.profile, "fixed/500", fixes=False).verdict == "backed"
 
 
 def test_the_pool_may_be_stated_by_its_spring_configuration(tmp_path, rng):
     config = tmp_path / "application.properties"
     config.write_text("server.tomcat.threads.max=10", encoding="utf-8")
-    fitted = fit_text(tmp_path, log_text(("pay", *overloaded(rng, 10))), spring=config)
+    fitted = fit_text(
+        tmp_path, log_text(("pay", *overloaded(rng, 10))), spring=config, self_check=True
+    )
     assert fitted.saturated
+    assert fitted.self_check.agrees
     assert "resources" not in fitted.profile
     assert "application.properties" in fitted.profile["pool"]["spring"]
 
@@ -59,7 +62,8 @@ def test_only_the_names_that_queued_go_behind_the_ceiling(tmp_path, rng):
     text = log_text(
         ("pay", *overloaded(rng, 5)), ("ping", others_s, service_times(rng, others_s.size))
     )
-    fitted = fit_text(tmp_path, text)
+    fitted = fit_text(tmp_path, text, self_check=True)
+    assert fitted.self_check.agrees
     uses = [kind["steps"][0].get("uses") for kind in fitted.profile["mix"]]
     assert (fitted.profile["mix"][0]["name"], uses) == ("pay", ["ceiling", None])
     assert fitted.profile["resources"] == {"ceiling": 5}
@@ -71,7 +75,8 @@ def test_a_rush_of_slow_requests_is_no_queue_and_is_not_spread_out(tmp_path, rng
         ("form", forms_s, service_times(rng, forms_s.size)),
         ("save", saves_s, 5 * service_times(rng, saves_s.size)),
     )
-    fitted = fit_text(tmp_path, text)
+    fitted = fit_text(tmp_path, text, self_check=True)
+    assert fitted.self_check.agrees
     save, form = fitted.profile["mix"]
     assert not fitted.saturated
     assert (save["name"], save["arrivals"][0]["rate"], len(form["arrivals"])) == ("save", "0/s", 1)

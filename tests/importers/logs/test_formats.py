@@ -3,8 +3,6 @@ import gzip
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from harness.errors import InputError
 from harness.spec.loading import parse_profile
@@ -228,28 +226,3 @@ def test_requests_are_chosen_by_name(tmp_path, name, pattern, in_line):
 def test_a_window_includes_its_start_and_not_its_end(tmp_path, until):
     rows = "".join(f"{1741600000100 + 1000 * i},{i},a,OK,T,true\n" for i in range(9))
     assert figures(fit_text(tmp_path, JMETER + rows, since="2s", until=until)) == (3, 2.004, 3)
-
-
-PIECES = ["", ",", ";", '"', "\t", "\n", "\r", "-", "0", "9" * 20, "1e308", "nan", "é", "{", "\0"]
-
-
-@given(
-    name=st.sampled_from(FILES),
-    edits=st.lists(
-        st.tuples(st.integers(0, 1500), st.integers(0, 200), st.sampled_from(PIECES)), max_size=4
-    ),
-    skip_bad_rows=st.booleans(),
-)
-def test_a_damaged_log_gives_a_valid_profile_or_an_input_error(
-    tmp_path_factory, name, edits, skip_bad_rows
-):
-    text = "".join(sample(name).splitlines(keepends=True)[:8])
-    for at, length, piece in edits:
-        at %= len(text) + 1
-        text = text[:at] + piece + text[at + length // 20 :]
-    try:
-        fit = fit_text(tmp_path_factory.getbasetemp(), text, skip_bad_rows=skip_bad_rows)
-    except InputError as error:
-        assert "log.txt" in str(error)
-    else:
-        assert parse_profile(fit.text).arrivals

@@ -5,8 +5,7 @@ import yaml
 
 import harness
 from harness.spec.loading import load_profile
-from harness.workload.build import build_schedule
-from tests.importers.logs.traffic import fit_text, jmeter_text
+from tests.importers.logs.traffic import fit_text, jmeter_text, schedule_of
 
 USUAL = {"median": "80ms", "p99": "400ms"}
 STEADY = [{"rate": "110/s", "for": "120s"}]
@@ -30,13 +29,15 @@ BURSTY = [CALM, {"rate": "400/s", "for": "5s"}, CALM, {"burst": 150}, CALM]
     ids=["steady", "bursty", "heavy-tailed"],
 )
 def test_a_fitted_profile_gives_the_same_verdicts_and_p99(tmp_path, arrivals, wait, p99, pools):
-    slo = {"slo": {"p99": p99}}
+    slo = {"slo": {"p99": p99}, "long_run": "0s"}
     known = {"arrivals": arrivals, "steps": [{"wait": wait}]} | slo
-    schedule = build_schedule(load_profile(known), seed=11)
+    schedule = schedule_of(load_profile(known))
     log = jmeter_text(schedule.due_s, schedule.service_s)
     fitted = yaml.safe_load(fit_text(tmp_path, log).text) | slo
     for pool, verdict in zip(pools, ["refuted", "backed"], strict=True):
-        before, after = (harness.check(each, pool=pool, engine="sim") for each in (known, fitted))
+        before, after = (
+            harness.check(each, pool=pool, engine="sim", fixes=False) for each in (known, fitted)
+        )
         assert before.verdict == after.verdict == verdict
         before_ms, after_ms = (each.summary_rows[0]["latency_p99_ms"] for each in (before, after))
         assert after_ms == pytest.approx(before_ms, rel=0.15)

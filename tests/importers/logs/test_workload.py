@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from harness.importers.fitting.stages import SHORT_PROFILE
 from harness.spec.loading import parse_profile
-from harness.workload.build import build_schedule
 from harness.workload.demand import expected_tasks
 from harness.workload.durations import mean_s
 from tests.importers.logs.traffic import (
@@ -13,6 +12,7 @@ from tests.importers.logs.traffic import (
     jmeter_text,
     poisson,
     response_times,
+    schedule_of,
     service_times,
 )
 
@@ -75,7 +75,7 @@ def test_a_rate_that_only_wobbles_gives_a_short_profile(fit, rng):
 def test_two_kinds_of_task_keep_their_mean_and_the_gap_between_them(fit, rng):
     start_s = poisson(rng, (100, 60))
     took_s = np.where(rng.random(start_s.size) < 0.7, 0.01, 1) * rng.uniform(1, 1.2, start_s.size)
-    drawn_s = build_schedule(fit(start_s, took_s)[1], seed=1).service_s
+    drawn_s = schedule_of(fit(start_s, took_s)[1]).service_s
     assert drawn_s.mean() == pytest.approx(took_s.mean(), rel=0.06)
     assert np.mean((drawn_s > 0.02) & (drawn_s < 0.9)) < 0.02
 
@@ -107,9 +107,7 @@ def test_cheap_requests_in_quiet_hours_do_not_make_real_ones_look_queued(fit, rn
     took_s = np.where(start_s < 300, cheap_s, service_times(rng, start_s.size))
     fitted, profile = fit(start_s, took_s)
     assert not fitted.saturated
-    assert build_schedule(profile, seed=1).service_s.mean() == pytest.approx(
-        took_s.mean(), rel=0.06
-    )
+    assert schedule_of(profile).service_s.mean() == pytest.approx(took_s.mean(), rel=0.06)
 
 
 def test_requests_that_take_no_time_are_not_the_only_unqueued_ones(fit, rng):

@@ -6,6 +6,10 @@ from pathlib import Path
 import numpy as np
 
 import harness
+from harness.spec.pool import parse_pool
+from harness.spec.setup import Setup
+from harness.workload.build import build_schedule
+from harness.workload.script import write_script
 
 SAMPLES = Path(__file__).with_name("samples")
 EPOCH_MS = 1_741_600_000_000
@@ -25,6 +29,11 @@ def jmeter_text(start_s, took_s):
         for i in np.argsort(end_ms, kind="stable")
     )
     return "timeStamp,elapsed,label,success\n" + "".join(rows)
+
+
+def schedule_of(profile):
+    script = write_script(profile, seed=11)
+    return build_schedule(script, Setup.of(parse_pool("cached")))
 
 
 def poisson(rng, *stages):

@@ -138,12 +138,13 @@ def test_task_times_are_typed_in_several_ways(tmp_path, text, mean):
         (export("orders", "1", "2"), {"task_time": "median=80"}, "--task-time.*no unit"),
         (export("orders", "1", "2"), {"task_time": "median=1s,p99=1ms"}, "rising"),
         (export("orders", "1", "2"), {"names": "pay"}, "names include 'orders'"),
+        (answer(({}, [1, 1e300])), {}, "stray value"),
         (answer(), {}, "no series"),
         (answer(({}, [1])), {}, "only one moment"),
         (answer(({}, [1, 2]))[:-9], {}, "not a whole answer"),
         ('{"status":"error","errorType":"bad_data","error":"parse error"}', {}, "parse error"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_what_cannot_be_used_is_refused_with_its_cause(tmp_path, text, options, message):
     with pytest.raises(InputError, match=message):

@@ -14,7 +14,7 @@ from harness.importers.options import FitOptions
 from harness.spec.units import parse_duration, parse_rate
 from tests.importers.metrics.prometheus import PASSWORD, backfill, running_prometheus
 from tests.shop import SHOP, running_shop
-from tests.support import run_command, wait_until
+from tests.support import run_command, simulate, summary, wait_until
 
 pytestmark = pytest.mark.prometheus
 MINUTES = 8 * 1440  # More points than one query may ask for.
@@ -117,6 +117,9 @@ def test_one_command_drafts_the_whole_shop(shop_jar, tmp_path):
     logged = harness.fit(logs, name="/checkout", log_format=pattern, self_check=False).summary
     assert logged.tasks == 151
     assert logged.median_ms == pytest.approx(saved.summary.median_ms, rel=0.2)
+    # With threads to spare, a request takes a query and the slowest of three quotes.
+    calm = summary(simulate(saved.profile, "quotes=fixed/100", fixes=False, load=0.5))
+    assert calm["latency_p50_ms"] == pytest.approx(145, rel=0.3)
     assert live.profile["pools"] == {"web": "tomcat", "quotes": "10/50/200"}
     assert live.profile["resources"]["db"]["size"] == 10
     bound = [*saved.profile["pools"].values(), saved.profile["resources"]["db"]]

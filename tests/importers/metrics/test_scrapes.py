@@ -84,7 +84,10 @@ def test_a_whole_service_is_told_from_its_counts_and_times(tmp_path, rng):
         ["tomcat_threads_config_max_threads 120", "system_cpu_count 4"],
         ["process_cpu_time_ns_total 2e10"],
     )
-    profile = fit_text(tmp_path, text).profile
+    fitted = fit_text(tmp_path, text, self_check=True)
+    assert fitted.self_check.agrees
+    assert parse_profile(fitted.text).mix
+    profile = fitted.profile
     checkout, signup, reports = profile["mix"]
     assert profile["pools"] == {"web": "120/120/unbounded"} | dict.fromkeys(
         ("quotes", "mail", "reports"), "10/50/200"
