@@ -108,19 +108,28 @@ class Block:
 
 def read_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
     """The same items, each made on another thread while the caller works on the one before."""
-    with ThreadPoolExecutor(1) as maker:
+    maker = ThreadPoolExecutor(1)
+    try:
         coming = maker.submit(next, items, None)
         while (item := coming.result()) is not None:
             coming = maker.submit(next, items, None)
             yield item
+    finally:
+        # The garbage collector closes a reader that an error left behind, at any moment and on
+        # any thread. Waiting for another thread there can deadlock.
+        maker.shutdown(wait=False)
 
 
 def line_blocks(
     path: Path, header: str = "", skip_lines: int = 0, quoted: bool = False
 ) -> Iterator[Block]:
     """The file's blocks. If `quoted`, none ends inside a quoted cell."""
-    with open_bytes(path) as stream:
-        yield from read_ahead(_cut(stream, f"{header}\n".encode(), skip_lines, quoted))
+
+    def cut() -> Iterator[Block]:
+        with open_bytes(path) as stream:
+            yield from _cut(stream, f"{header}\n".encode(), skip_lines, quoted)
+
+    return read_ahead(cut())
 
 
 def _cut(

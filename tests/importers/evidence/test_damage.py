@@ -1,5 +1,6 @@
 """Whatever has happened to a file, `fit` gives a valid profile or names the file."""
 
+import threading
 from pathlib import Path
 
 from hypothesis import given, settings
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from harness.errors import InputError
 from harness.spec.loading import parse_profile
+from harness.tables.blocks import read_ahead
 from tests.importers.logs.traffic import SAMPLES, fit_text
 
 FILES = sorted([*Path(__file__).with_name("files").iterdir(), *SAMPLES.iterdir()])
@@ -54,3 +56,18 @@ def test_a_damaged_file_gives_a_valid_profile_or_an_input_error(
         assert "log.txt" in str(error)
     else:
         assert parse_profile(fit.text).arrivals
+
+
+def test_a_reader_that_an_error_left_behind_closes_without_waiting():
+    closed, made = threading.Event(), []
+
+    def slow_items():
+        yield 1
+        made.append(closed.wait(10))
+        yield 2
+
+    reader = read_ahead(slow_items())
+    next(reader)
+    reader.close()
+    assert made == []
+    closed.set()
