@@ -153,7 +153,8 @@ def _loss(profile: Profile, setup: Setup, cause: Cause) -> Iterator[str]:
         if len(cause.trail) == 1:
             yield "The job takes longer than its period. Nothing piles up."
     elif first.where == Where.THROWS:
-        yield "Those tasks throw, as the profile's `fail` says, and no pool can change that."
+        stated = ", as the profile's `fail` says" if profile.steps or profile.mix else ""
+        yield f"Those tasks throw{stated}, and no pool can change that."
     elif first.where == Where.WORK:
         yield "The tasks' own work takes too long, and no pool can change that."
     elif first.where != Where.SHUTDOWN:
