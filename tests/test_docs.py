@@ -10,14 +10,8 @@ import pytest
 
 from harness.cli.main import main
 from harness.spec.loading import parse_profile
-from tests.support import ROOT, simulate
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, *languages):
-    fenced = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-    return [code for language, code in fenced if language in languages]
+from tests.manual import PAGES, blocks, lines_in
+from tests.support import simulate
 
 
 def pages_with(*languages):
@@ -36,7 +30,12 @@ def test_python_examples_run(page, tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    [text for page in PAGES for text in blocks(page, "yaml") if "arrivals:" in text],
+    [
+        text
+        for page in PAGES
+        for text in blocks(page, "yaml")
+        if "steps:" in text and "arrivals:" in text
+    ],
     ids=len,
 )
 def test_example_profiles_play(text):
@@ -45,10 +44,9 @@ def test_example_profiles_play(text):
 
 
 def commands_in(page):
-    for code in blocks(page, "sh", "bash", "console"):
-        for line in code.replace("\\\n", " ").splitlines():
-            if command := re.match(r"(?:\$ )?(?:\w+=\S+ )*poolproof ([^|>&]*)", line):
-                yield command[1].strip()
+    for line in lines_in(page):
+        if command := re.match(r"(?:\$ )?(?:\w+=\S+ )*poolproof ([^|>&]*)", line):
+            yield command[1].strip()
 
 
 @pytest.mark.parametrize("command", [command for page in PAGES for command in commands_in(page)])

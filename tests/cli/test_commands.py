@@ -108,7 +108,7 @@ def test_a_spring_config_stands_for_a_pool_and_its_secrets_stay_out(tmp_path):
         ("check steady --keep-alive 60", "--keep-alive: '60' has no unit"),
         ("check steady --repeats 0", "--repeats is '0'"),
         ("check steady --load 0", "--load"),
-        ("check steady --load 100000", "over the limit"),
+        ("check steady --load 100000", "its limit is 20,000,000"),
         ("check steady --resume", "--out"),
         ("check steady --jvm-option=-Xmx1g", "--engine jvm"),
         ("check .", "no .yaml or .yml file"),

@@ -61,7 +61,7 @@ def halfway(tmp_path):
 
 def journal_pools(tmp_path):
     lines = (tmp_path / "r" / "runs.jsonl").read_text(encoding="utf-8").splitlines()
-    return [json.loads(line)["run"]["cell"]["pool"]["preset"] for line in lines]
+    return [json.loads(line)["run"]["cell"]["setup"]["pools"][0][1]["preset"] for line in lines]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")

@@ -37,13 +37,20 @@ def test_exactly_the_pools_that_are_not_backed_are_red(grid):
     assert reds == {f"profile.{pool.name}" for pool in grid.pools if pool.verdict != "backed"}
 
 
+OVER_BUDGET = {
+    "steps": [{"wait": "10ms", "uses": "db"}],
+    "resources": {"db": {"size": 10, "limit": 15}},
+    "replicas": 2,
+}
+
+
 @pytest.mark.parametrize(
     ("profile", "pool", "repeats"),
     [
         (level(100, 10, "10ms", slo={"p90": "1s"}), "fixed/8", 1),
-        (level(110, 10, "10ms", slo={"p90": "1m"}), "fixed/1", 5),
+        (level(100, 10, slo={"p90": "1s"}) | OVER_BUDGET, "fixed/8", 5),
     ],
-    ids=["one repeat", "a growing backlog"],
+    ids=["one repeat", "a passed budget"],
 )
 def test_it_is_red_when_every_clause_is_met_but_the_pool_is_not_backed(profile, pool, repeats):
     result = simulate(profile, pool, repeats=repeats)
