@@ -72,6 +72,7 @@ class Tally:
     def finish(self) -> None:
         for piece in self._deadlines.rest() if self._deadlines else ():
             self._add(piece)
+        self._recent.clear()
 
     def over(self, window: Window, of: tuple[str, ...] = ()) -> Counts:
         return Counts.merged(self.counts[window][kind] for kind in self.kinds_of[of])

@@ -11,6 +11,7 @@ from harness.analysis.run import Cell, Run
 from harness.analysis.tally import Tally
 from harness.engines.base import Engine, Watch
 from harness.errors import RunError
+from harness.runner.sharing import Played, SharedRuns
 from harness.spec.profile import Profile
 from harness.workload.demand import expected_tasks
 from harness.workload.script import MOST_KEPT_TASKS, Script, write_script
@@ -44,6 +45,9 @@ class _Scripts:
             self._kept[key] = script
             return script
 
+    def has(self, script: Script) -> bool:
+        return script in list(self._kept.values())
+
     def _make_room(self, new: Script) -> None:
         def tasks() -> float:
             sizes = (each.tasks for each in (new, *self._kept.values()))
@@ -61,6 +65,7 @@ class Experiment:
     engine: Engine
     seed: int
     _scripts: _Scripts = field(default_factory=_Scripts, init=False, repr=False)
+    _shared: SharedRuns = field(default_factory=SharedRuns, init=False, repr=False)
 
     def script(self, cell: Cell, repeat: int) -> Script:
         key = (repeat, cell.load, self.profile.serving(cell.setup))
@@ -84,10 +89,19 @@ class Experiment:
         return replace(run, log=logs[0]) if logs else run
 
     def _play(self, run: Run, watch: Watch) -> Run:
-        script, setup = self.script(run.cell, run.repeat), run.cell.setup
-        tally = Tally(script, setup, detail=watch.detail, watch_end=self.engine.real)
-        totals = self.engine.play(setup, script, replace(watch, on_tasks=tally.add))
-        return measure(run, tally, totals, self.engine)
+        setup, tasks = run.cell.setup, (run.repeat, run.cell.load, watch.detail)
+        found = self._shared.find(tasks, setup)
+        played = found or self._play_anew(run.cell, run.repeat, watch)
+        run = measure(run, played.tally, played.playings[-1], self.engine)
+        if not (found or self.engine.real):
+            self._shared.keep(tasks, setup, played, self._scripts.has)
+        return run
+
+    def _play_anew(self, cell: Cell, repeat: int, watch: Watch) -> Played:
+        script = self.script(cell, repeat)
+        tally = Tally(script, cell.setup, detail=watch.detail, watch_end=self.engine.real)
+        totals = self.engine.play(cell.setup, script, replace(watch, on_tasks=tally.add))
+        return Played(tally, [totals])
 
 
 class Dispatcher(Protocol):

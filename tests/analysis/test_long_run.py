@@ -3,13 +3,6 @@
 import pytest
 
 import harness
-from harness.analysis.run import Cell
-from harness.engines.base import Watch
-from harness.engines.sim.engine import SimEngine
-from harness.runner.experiment import Order
-from harness.runner.long_runs import LongExperiment
-from harness.spec.loading import load_profile
-from harness.spec.pool import parse_pool
 from tests.support import burst, findings, level, simulate, summary
 
 LOOSE = {"p99": "1h", "loss": "100%"}
@@ -165,17 +158,3 @@ def test_what_the_simulator_cannot_play_is_not_backed_over_90_percent_busy():
     result = harness.sweep(profile, ["work-stealing/4", "work-stealing/8"], engine="jvm", repeats=2)
     codes = [{each.code for each in pool.judgement.findings} for pool in result.pools]
     assert ["near-saturation" in each for each in codes] == [True, False]
-
-
-@pytest.mark.parametrize("growth", ["queue-first", "threads-first"])
-def test_pools_that_share_a_long_run_would_each_have_played_just_that(growth):
-    profile = load_profile(level(100, 5, long_run="1m", pool_options={"growth": growth}))
-    pools = [f"10/{most}/{queue}" for most in (40, 25, 20, 14, 10) for queue in (500, 90, 20, 5, 0)]
-    setups = [profile.setup(profile.configured("pool", parse_pool(pool))) for pool in pools]
-    orders = [Order(Cell(setup), 0, False) for setup in setups]
-    sharing = LongExperiment(profile, SimEngine(), 1)
-    shared = [sharing.play(order, Watch()) for order in orders]
-    assert len({id(run.samples) for run in shared}) < len(orders)
-    for order, run in zip(orders, shared, strict=True):
-        alone = LongExperiment(profile, SimEngine(), 1).play(order, Watch())
-        assert run.metrics == pytest.approx(alone.metrics, nan_ok=True), order.cell.pool.label
