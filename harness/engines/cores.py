@@ -41,8 +41,8 @@ def least_used(count: int | None) -> Iterator[list[int]]:
     """That many of the cores with the fewest runs kept to them. No cores: it needs no pinning."""
     chosen: list[int] = []
     with _choosing:
-        if count and count < machine_cpus() and can_pin():
-            cores = psutil.Process().cpu_affinity()
+        cores = psutil.Process().cpu_affinity() if can_pin() else []
+        if count and count < len(cores):
             first = os.getpid() % len(cores)  # Other commands then start elsewhere.
             chosen = sorted(cores[first:] + cores[:first], key=_runs_on.__getitem__)[:count]
         _runs_on.update(chosen)

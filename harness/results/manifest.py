@@ -6,9 +6,8 @@ import platform
 from datetime import UTC, datetime
 
 import numpy as np
-import psutil
 
-from harness.machine import machine_cpus
+from harness.machine import machine_bytes, machine_cpus
 from harness.results.model import Manifest
 from harness.spec.profile import Profile
 from harness.version import __version__
@@ -62,7 +61,7 @@ def new_manifest(
             "system": platform.system(),
             "architecture": platform.machine(),
             "cpus": machine_cpus(),
-            "memory_gib": round(psutil.virtual_memory().total / 2**30),
+            "memory_gib": round(machine_bytes() / 2**30),
         },
         workload_digest=workload,
         plan_digest=_digest(

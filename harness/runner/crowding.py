@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import psutil
 
 from harness.engines.scheduled import ScheduledEngine
-from harness.machine import machine_cpus
+from harness.machine import free_bytes, machine_cpus
 from harness.runner.experiment import Experiment, Order
 from harness.workload.build import build_schedule
 from harness.workload.demand import drain_s, run_length_s, task_demand
@@ -43,7 +42,7 @@ def runs_that_fit(experiment: Experiment, orders: Sequence[Order], cores: float)
     by_cpu = cores * _CPU_BUDGET / (engine.idle_cores + 2 * burnt + rate * steps * job_s + 1e-4)
     run_bytes: float = engine.process_bytes + schedule.jobs * _BYTES_PER_JOB
     run_bytes += max(_held_bytes(experiment, schedule, order) for order in orders)
-    by_memory = psutil.virtual_memory().available * _MEMORY_BUDGET / max(run_bytes, 1)
+    by_memory = free_bytes() * _MEMORY_BUDGET / max(run_bytes, 1)
     return max(1, int(min(by_cpu, by_memory, MOST_SIDE_BY_SIDE)))
 
 
