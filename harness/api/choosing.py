@@ -11,13 +11,12 @@ from harness.api.options import Settings, as_list, flag, read_model, read_option
 from harness.api.profiles import has_bindings
 from harness.errors import InputError, quote
 from harness.spec.fields import key_spelling, suggest
-from harness.spec.grid import parse_axis
+from harness.spec.grid import parse_axis, parse_loads
 from harness.spec.limits import MAX_CELLS, MAX_REPLICAS
 from harness.spec.pool import PoolSpec, parse_count, parse_pool
 from harness.spec.profile import Profile
 from harness.spec.service import PoolOptions
 from harness.spec.setup import Setup
-from harness.spec.units import parse_factor
 from harness.workload.demand import refuse_oversize
 
 Pools = str | Sequence[str] | Mapping[str, str] | None
@@ -189,9 +188,7 @@ def _known(option: str, name: str, known: Iterable[str], noun: str) -> str:
 
 
 def make_cells(profile: Profile, setups: Sequence[Setup], load: Loads) -> list[Cell]:
-    loads = read_option(
-        "load", lambda each: parse_axis(each, parse_factor), 1 if load is None else load
-    )
+    loads = read_option("load", parse_loads, 1 if load is None else load)
     if len(setups) * len(loads) > MAX_CELLS:
         raise InputError(
             f"{len(setups):,} pools at {len(loads):,} loads are over the limit of {MAX_CELLS:,} "

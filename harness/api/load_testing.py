@@ -5,7 +5,14 @@ from dataclasses import replace
 from typing import TypedDict, Unpack, cast
 
 from harness.api.choosing import Loads, make_cells
-from harness.api.options import Headers, PathLike, RunOptions, Statuses, read_settings
+from harness.api.options import (
+    Headers,
+    PathLike,
+    RunOptions,
+    Statuses,
+    read_settings,
+    refuse_unknown,
+)
 from harness.api.profiles import open_profile
 from harness.api.requests import read_rejected, read_request
 from harness.api.result import Result
@@ -63,8 +70,7 @@ def load(
     A header is "Name: value". As on the command line, a header or a text body of "@FILE" is read
     from that file. Repeats are played one at a time, and none is ever added or played again.
     """
-    if strays := options.keys() - LoadOptions.__optional_keys__:
-        raise TypeError(f"`load` takes no keyword argument {min(strays)!r}.")
+    refuse_unknown(options, LoadOptions.__annotations__)
     settings = replace(read_settings(cast(RunOptions, options)), jobs=1)
     loaded = _from_outside(open_profile(profile, needs_steps=False))
     origin, path = parse_url(url)

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
@@ -13,6 +13,7 @@ from harness.engines.base import Caps, Engine, engine_class
 from harness.errors import InputError
 from harness.runner.progress import Progress
 from harness.spec.fields import suggest
+from harness.spec.grid import axis_text
 from harness.spec.limits import MAX_REPEATS, MAX_THREAD_CAP
 from harness.spec.problems import problems_in
 from harness.spec.units import parse_size, quote
@@ -93,10 +94,15 @@ class Settings:
     progress: Progress
 
 
+def refuse_unknown(options: Iterable[str], known: Collection[str]) -> None:
+    """What Python does for a function without `**options`."""
+    for key in options:
+        if key not in known:
+            raise TypeError(f"unexpected keyword argument {key!r}. {suggest(key, sorted(known))}")
+
+
 def read_settings(options: RunOptions) -> Settings:
-    for key in options.keys() - RunOptions.__optional_keys__:
-        known = sorted(RunOptions.__optional_keys__)
-        raise TypeError(f"unexpected keyword argument {key!r}. {suggest(key, known)}")
+    refuse_unknown(options, RunOptions.__annotations__)
     out, seed = options.get("out"), _whole(options, "seed", 0, 2**63 - 1)
     if options.get("resume") and out is None:
         raise InputError("--resume needs the folder to go on with. Add --out FOLDER.")
@@ -183,7 +189,8 @@ def command_line(words: Sequence[str], options: Mapping[str, object]) -> str:
         elif key in ("pool", "spring", "resource"):
             parts += [word for each in as_list(value) for word in (flag(key), str(each))]
         else:
-            parts += [flag(key), ",".join(map(str, as_list(value)))]
+            join = axis_text if key == "load" else ",".join
+            parts += [flag(key), join(map(str, as_list(value)))]
     return shlex.join(parts)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Unpack
 
-from harness.api.options import EngineOptions, PoolSettings, make_engine, read_model
+from harness.api.options import EngineOptions, PoolSettings, make_engine, read_model, refuse_unknown
 from harness.engines.base import Watch
 from harness.engines.codes import Stop
 from harness.errors import InputError, RunError
@@ -38,6 +38,7 @@ class Probe:
 
 def probe(pool: str, tasks: int, **options: Unpack[ProbeOptions]) -> Probe:
     """Submits tasks that never finish, one at a time, and counts where they end up."""
+    refuse_unknown(options, ProbeOptions.__annotations__)
     if not 1 <= tasks <= MAX_PROBE_TASKS:
         raise InputError(f"--tasks is {tasks}. Use a whole number from 1 to {MAX_PROBE_TASKS:,}.")
     spec, engine = read_model(PoolOptions, options).apply(parse_pool(pool)), make_engine(options)

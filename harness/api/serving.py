@@ -2,7 +2,14 @@
 
 from typing import Unpack, cast
 
-from harness.api.options import PoolSettings, RunOptions, make_engine, read_model, read_settings
+from harness.api.options import (
+    PoolSettings,
+    RunOptions,
+    make_engine,
+    read_model,
+    read_settings,
+    refuse_unknown,
+)
 from harness.api.profiles import open_profile
 from harness.engines.http.external import timed_events
 from harness.engines.http.server.standalone import Server
@@ -36,6 +43,7 @@ def serve(
 
     Use it in a `with` block, which stops it. Its `url` tells which port the system chose for 0.
     """
+    refuse_unknown(options, ServeOptions.__annotations__)
     given = cast(RunOptions, options)
     seed, engine = read_settings(given).seed, make_engine(given, "python")
     loaded = open_profile(profile)

@@ -1,7 +1,6 @@
 """What every command that plays runs does around them: set up, store, and report."""
 
 import contextlib
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +8,8 @@ from pathlib import Path
 from harness.analysis.fixes import Fixes
 from harness.analysis.judged import Judged
 from harness.analysis.run import Cell
-from harness.api.options import PathLike, Settings, command_line
+from harness.api.options import Settings, command_line
+from harness.api.output_files import check_junit, write_junit
 from harness.api.result import Result
 from harness.engines.base import Engine
 from harness.errors import PoolproofError
@@ -20,7 +20,6 @@ from harness.results.folder import (
     claim_folder,
     fresh_folder,
     refuse_taken,
-    usable,
 )
 from harness.results.manifest import new_manifest
 from harness.results.model import Answer, Manifest
@@ -90,7 +89,7 @@ def open_session(
     the command that repeats it, and `target` an argument that goes before the profile.
     """
     given = settings.given
-    check_writable(given.get("junit"))
+    check_junit(given.get("junit"))
     with contextlib.ExitStack() as stack:
         dispatcher = stack.enter_context(_dispatcher(given.get("scheduler")))
         facts = {key: fact for each in engines for key, fact in dispatcher.prepare(each).items()}
@@ -142,25 +141,6 @@ def _report_files() -> list[str]:
     from harness.report.publish import file_names
 
     return file_names()
-
-
-def check_writable(file: PathLike | None) -> None:
-    if file is None:
-        return
-    with usable(path := Path(file)):
-        if path.is_file() or path.is_dir():  # Opening a pipe would wait for its reader.
-            path.open("ab").close()
-        elif not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=path.parent).close()
-
-
-def write_junit(file: PathLike | None, results: Sequence[Result]) -> None:
-    if file is not None:
-        from harness.report.junit import junit_xml
-        from harness.results.files import write_file
-
-        write_file(Path(file), junit_xml(results))
 
 
 def _dispatcher(scheduler: str | None) -> contextlib.AbstractContextManager[Dispatcher]:

@@ -18,9 +18,10 @@ from harness.api.options import (
     read_settings,
 )
 from harness.api.own_code import task_engine, without_steps
+from harness.api.output_files import check_junit, write_junit
 from harness.api.profiles import open_profile
 from harness.api.result import Decisions, Result
-from harness.api.session import check_writable, open_session, refuse_used, result_path, write_junit
+from harness.api.session import open_session, refuse_used, result_path
 from harness.engines.base import Engine
 from harness.errors import InputError
 from harness.results.folder import folder_name
@@ -100,7 +101,7 @@ def check_all(
         plans.append(_Plan("check", profile, engine, cells, setups[0], asked))
     if len(plans) == 1:
         return Decisions((_carry_out(plans[0], settings),))
-    check_writable(junit := options.get("junit"))
+    check_junit(junit := options.get("junit"))
     each_own = replace(settings, given=options | {"junit": None})
     results = [
         _carry_out(plan, replace(each_own, out=out))

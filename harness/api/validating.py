@@ -15,11 +15,20 @@ from harness.analysis.metrics import combine, combine_each
 from harness.analysis.run import Cell, Run
 from harness.api.choosing import Choices, Pools, read_choices
 from harness.api.observed import Observed, from_observation, from_result, own_arrivals
-from harness.api.options import PathLike, RunOptions, Settings, as_list, read_option, read_settings
+from harness.api.options import (
+    PathLike,
+    RunOptions,
+    Settings,
+    as_list,
+    read_option,
+    read_settings,
+    refuse_unknown,
+)
 from harness.api.profiles import open_profile
 from harness.api.session import result_path
 from harness.engines.sim.engine import SimEngine
 from harness.errors import InputError, RunError
+from harness.importers.options import FitOptions
 from harness.report.validation import FILES, Agreements, publish_validation
 from harness.results.files import write_file
 from harness.results.folder import refuse_taken, usable
@@ -95,6 +104,7 @@ def validate(
     `observed` is a result folder, or anything that `fit` reads. `reading` takes those options of
     `fit` that say how to read a source, such as `names` and `since`.
     """
+    refuse_unknown(reading, FitOptions.__annotations__)
     settings = read_settings(RunOptions(vary=vary, out=out, out_under=out_under, progress=progress))
     share = read_option("within", parse_share, DEFAULT_WITHIN if within is None else within)
     if settings.out:
@@ -119,7 +129,6 @@ def _observe(
     sources: Sequence[PathLike], profile: Profile, reading: dict[str, Any]
 ) -> tuple[str, list[Observed], list[str]]:
     from harness.importers.observation import observe  # It is slow to import.
-    from harness.importers.options import FitOptions
 
     options = FitOptions(**reading)
     judged = (each.percentile for each in profile.clauses if not each.of)

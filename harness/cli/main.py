@@ -1,18 +1,20 @@
 """The `poolproof` command, and the one place where errors become exit codes."""
 
+import contextlib
 import gc
 import importlib
 import os
 import pkgutil
 import signal
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from harness.cli import commands
 from harness.cli.streams import forgiving
-from harness.errors import Exit, PoolproofError
+from harness.errors import Exit, InputError, PoolproofError, RunError
 from harness.version import __version__
 
 
@@ -39,13 +41,33 @@ class Commands(click.Group):
             click.echo("error: out of memory. Use a lower --jobs or a shorter profile.", err=True)
             sys.exit(Exit.RUN_FAILED)
 
+    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+        with _never_as_refuted():
+            return super().make_context(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
-        """Catches Ctrl-C before click does, which would exit with the code of "refuted"."""
-        try:
+        with _never_as_refuted():
             return super().invoke(ctx)
-        except KeyboardInterrupt as interrupt:
-            click.echo(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]), err=True)
-            sys.exit(Exit.INTERRUPTED)
+
+
+@contextlib.contextmanager
+def _never_as_refuted() -> Iterator[None]:
+    """Catches what click or Python would end with exit code 1."""
+    try:
+        yield
+    except (KeyboardInterrupt, click.Abort) as interrupt:
+        click.echo(" ".join(["Interrupted.", *getattr(interrupt, "__notes__", [])]), err=True)
+        sys.exit(Exit.INTERRUPTED)
+    except (EOFError, BrokenPipeError) as error:
+        raise RunError(f"a file or a pipe ended too soon ({error!r}). Try again.") from error
+    except click.ClickException as error:
+        if error.exit_code == Exit.REFUTED:
+            raise InputError(error.format_message()) from error
+        raise
+    except SystemExit as ending:
+        if isinstance(ending.code, int | None):
+            raise
+        raise RunError(str(ending.code)) from ending
 
 
 @click.group(

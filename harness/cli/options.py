@@ -23,6 +23,20 @@ def choice(*words: str) -> click.Choice[str]:
     return click.Choice(words, case_sensitive=False)
 
 
+class Whole(click.ParamType):  # type: ignore[type-arg]  # Generic only in the newest click.
+    """A count, spelled as in a profile: 1000, 1,000 or 10k."""
+
+    name = "integer"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        from harness.spec.units import parse_whole
+
+        try:
+            return parse_whole(value)
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+
+
 def complete_profile(
     ctx: click.Context, param: click.Parameter, start: str
 ) -> list[CompletionItem]:
@@ -51,7 +65,7 @@ engine_limits = together(
     ),
     click.option(
         "--max-threads",
-        type=int,
+        type=Whole(),
         metavar="N",
         help="Stop a run at this many threads.  [default: 2000; on sim 30000]",
     ),

@@ -1,6 +1,5 @@
 """Chooses requests by name and by time."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -12,7 +11,6 @@ from harness.importers.samples import Floats, Mask
 from harness.spec.units import parse_duration
 
 METHODS = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS"
-_LONG_UNITS_S = {"d": 86_400, "w": 604_800}
 
 
 def matches(names: pl.Series, patterns: Sequence[str]) -> pl.Series:
@@ -58,8 +56,7 @@ def moment_s(option: str, text: str, origin_s: float, ago: bool = False) -> floa
     """In epoch seconds: a date, or a duration after the origin, or before it if `ago`."""
     try:
         if ":" not in text:
-            long = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*([dw])\s*", text.lower())
-            seconds = float(long[1]) * _LONG_UNITS_S[long[2]] if long else parse_duration(text)
+            seconds = parse_duration(text)
             return origin_s - seconds if ago else origin_s + seconds
         if (moment := datetime.fromisoformat(text)).tzinfo:
             return moment.timestamp()

@@ -19,6 +19,7 @@ _TITLES = {
     "inconclusive": ("Inconclusive", "inconclusive"),
     "no-regression": ("No regression", "backed"),
 }
+MARKDOWN_STARTS = tuple(f"**{title}:**" for title, _ in _TITLES.values())
 _TONES = {"worse": "refuted", "unclear": "inconclusive", "better": "backed"}
 
 

@@ -120,12 +120,17 @@ def _spawn(spawn: Spawn) -> str:
 
 
 def _time(time: Distribution) -> str:
-    if time.median is not None and time.p99 is not None:
-        return f"a median of {format_duration(time.median)} (p99 {format_duration(time.p99)})"
     if time.exponential is not None:
         return f"a mean of {format_duration(time.exponential)} (exponential)"
-    points = [f"p{rank:g} {format_duration(s)}" for rank, s in (time.percentiles or {}).items()]
-    return f"a time with {listed(points)}" if points else format_duration(time.fixed or 0)
+    points = {f"p{rank:g}": format_duration(s) for rank, s in time.stated}
+    if time.mean is not None:
+        usual = f"a mean of {format_duration(time.mean)}"
+    else:
+        usual = f"a median of {points.pop('p50')}" if "p50" in points else ""
+    rest = listed([f"{name} {length}" for name, length in points.items()]) if points else ""
+    if usual:
+        return f"{usual} ({rest})" if rest else usual
+    return f"a time with {rest}" if rest else format_duration(time.fixed or 0)
 
 
 def _service(profile: Profile) -> Iterator[str]:

@@ -2,8 +2,12 @@
 
 import hashlib
 import json
+import os
 import platform
+from collections.abc import Mapping
+from dataclasses import MISSING, Field, fields, is_dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +41,7 @@ def new_manifest(
     plan: object,
     notes: tuple[str, ...] = (),
 ) -> Manifest:
-    """The repr of `plan` stands for whatever else decides which runs are played, and how."""
+    """`plan` holds whatever else decides which runs are played, and how."""
     workload = _workload_digest(profile)
     return Manifest(
         kind=kind,
@@ -64,8 +68,8 @@ def new_manifest(
             "memory_gib": round(machine_bytes() / 2**30),
         },
         workload_digest=workload,
-        plan_digest=_digest(
-            repr((kind, workload, profile.clauses, profile.long_run, engine, seed, plan)).encode()
+        plan_digest=data_digest(
+            (kind, workload, profile.clauses, profile.long_run, engine, seed, plan)
         ),
         notes=notes,
     )
@@ -77,6 +81,31 @@ def _workload_digest(profile: Profile) -> str:
     trace = profile.source.trace
     rows = (trace.arrival_s.tobytes(), trace.service_s.tobytes()) if trace else ()
     return _digest(json.dumps(settings, sort_keys=True).encode(), *rows)
+
+
+def data_digest(value: object) -> str:
+    """Leaves out fields at their defaults, so that a later release may add some."""
+    return _digest(json.dumps(value, sort_keys=True, default=_as_data).encode())
+
+
+def _as_data(value: Any) -> object:
+    if public := getattr(value, "public_data", None):
+        return public()
+    if is_dataclass(value):
+        # What is kept out of a repr is a secret, or state.
+        own = ((each, getattr(value, each.name)) for each in fields(value) if each.repr)
+        return {each.name: held for each, held in own if held != _default(each)}
+    if isinstance(value, set | frozenset):
+        return sorted(map(data_digest, value))
+    if isinstance(value, range):
+        return [value.start, value.stop, value.step]
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return dict(value) if isinstance(value, Mapping) else os.fspath(value)
+
+
+def _default(field: Field[object]) -> object:
+    return field.default if field.default_factory is MISSING else field.default_factory()
 
 
 def _digest(*parts: bytes) -> str:

@@ -12,6 +12,24 @@ from harness.results.model import Manifest, Row
 from harness.spec.pool import parse_pool
 from harness.spec.setup import ONLY_POOL
 
+_NEEDLESS_ZERO = re.compile(r"^(\s*[0-9]{1,3}\.[0-9]{2})0(?![0-9])")
+_FREE_TEXT = ("description", "name", "replay", "uses")
+
+
+def upgraded_profile(value: Any, key: str = "") -> Any:
+    """What is now refused as ambiguous gets the reading that format 1 played."""
+    if isinstance(value, dict):
+        return {name: upgraded_profile(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [upgraded_profile(each, key) for each in value]
+    if not isinstance(value, str) or key in _FREE_TEXT:
+        return value
+    if key in ("core", "max", "queue"):  # 1,000 was a list of 1 and 0.
+        value = re.sub(r"(^|,)0+(?=[0-9])", r"\1", value)
+    if key == "cpu":
+        value = re.sub(r"m\s*$", "min", value)
+    return _NEEDLESS_ZERO.sub(r"\1", value)
+
 
 def upgraded_row(row: Row) -> Row:
     """Format 1 has no `setup` column, since a row was one pool."""

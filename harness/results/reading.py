@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from harness.errors import InputError
 from harness.results.files import read_table
-from harness.results.migration import upgraded_row, upgraded_verdicts
+from harness.results.migration import upgraded_profile, upgraded_row, upgraded_verdicts
 from harness.results.model import FORMAT_VERSION, Evidence, Manifest, Row, Verdicts
 from harness.results.rows import METRIC_COLUMNS, POOL_COLUMNS
 from harness.spec.problems import show_path
@@ -80,6 +80,8 @@ def _parse_manifest(path: Path) -> Manifest:
             f"{path}: it has format version {version}, which is newer than this poolproof "
             f"reads ({FORMAT_VERSION}). Upgrade poolproof to open it."
         )
+    if version == 1:
+        data["profile"] = upgraded_profile(data.get("profile"))
     return Manifest.model_validate(data)
 
 

@@ -7,7 +7,16 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from harness.spec.distributions import Time
-from harness.spec.fields import Count, Duration, Factor, Lowercase, PositiveDuration, Rate, Section
+from harness.spec.fields import (
+    Count,
+    Duration,
+    Factor,
+    Lowercase,
+    PositiveDuration,
+    Rate,
+    Section,
+    whole,
+)
 from harness.spec.limits import MAX_USERS
 
 _KEYS_OF = {
@@ -36,7 +45,7 @@ class Stage(Section):
     """The time from one batch to the next, whether or not it has ended."""
     deadline: PositiveDuration | None = None
     """All the tasks of a batch that takes longer than this count as timed out."""
-    users: int | None = Field(default=None, ge=1, le=MAX_USERS)
+    users: Annotated[int, whole(1, MAX_USERS)] | None = None
     """This many users, each of which waits for its reply and then sends again."""
     think: Time | None = None
     """A user's pause between a reply and its next request."""

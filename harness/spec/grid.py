@@ -13,10 +13,13 @@ from harness.errors import InputError
 from harness.spec.fields import Section
 from harness.spec.limits import MAX_CELLS
 from harness.spec.pool import Policy, PoolSpec, parse_bound, parse_count, parse_policy
-from harness.spec.units import quote
+from harness.spec.units import AmbiguousError, parse_factor, parse_whole, quote
 
 T = TypeVar("T")
-_RANGE = re.compile(r"\s*([0-9]{1,10})\s*\.\.\s*([0-9]{1,10})\s*(?::\s*([0-9]{1,10})\s*)?")
+_END = r"\s*([0-9][0-9_]{0,12}[kK]?)\s*"
+_RANGE = re.compile(rf"{_END}\.\.{_END}(?::{_END})?")
+_THOUSANDS = re.compile(r"0[0-9]{2}(?![0-9])")  # Nobody starts an item of a list so.
+_DECIMAL_COMMA = re.compile(r"0,[0-9]+|[0-9],(5|25|50|75|0[0-9])")
 
 
 def parse_axis(values: object, parse: Callable[[object], T]) -> tuple[T, ...]:
@@ -25,6 +28,11 @@ def parse_axis(values: object, parse: Callable[[object], T]) -> tuple[T, ...]:
     found: dict[T, None] = {}
     for item in items:
         for part in str(item).split(","):
+            if found and _THOUSANDS.match(part):
+                raise AmbiguousError(
+                    f"the comma before {quote(part)} is ambiguous: here commas separate values. "
+                    "Write thousands without one, as in 1000."
+                )
             found.update(dict.fromkeys(map(parse, _expand(part))))
             if len(found) > MAX_CELLS:
                 raise InputError(f"over {MAX_CELLS:,} values. Use fewer, as in 10..500:10.")
@@ -33,11 +41,28 @@ def parse_axis(values: object, parse: Callable[[object], T]) -> tuple[T, ...]:
     return tuple(found)
 
 
+def parse_loads(values: object) -> tuple[float, ...]:
+    if isinstance(values, str) and _DECIMAL_COMMA.fullmatch(text := values.strip()):
+        first, second = text.split(",")
+        both = f", or {first}.0,{second} for two" if int(first) and second[0] != "0" else ""
+        raise AmbiguousError(
+            f"the comma in {quote(text)} is ambiguous: it may mark decimals or separate two "
+            f"loads. Write {first}.{second} for one load{both}."
+        )
+    return parse_axis(values, parse_factor)
+
+
+def axis_text(values: Iterable[object]) -> str:
+    """As an option's value that reads back as the same list."""
+    text = ",".join(map(str, values))
+    return text.replace(",", ", ") if _DECIMAL_COMMA.fullmatch(text) else text
+
+
 def _expand(part: str) -> Iterable[object]:
     match = _RANGE.fullmatch(part)
     if match is None:
         return [part]
-    first, last, step = (int(number) for number in match.groups("1"))
+    first, last, step = (parse_whole(number) for number in match.groups("1"))
     if last < first or step == 0:
         raise InputError(f"the range {quote(part)} is empty. Write LOW..HIGH or LOW..HIGH:STEP.")
     return range(first, last + 1, step)[: MAX_CELLS + 1]

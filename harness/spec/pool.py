@@ -7,7 +7,7 @@ from typing import Any, Literal, cast, get_args
 
 from harness.errors import InputError
 from harness.spec.limits import MAX_POOL_NUMBER
-from harness.spec.units import format_duration, quote
+from harness.spec.units import AmbiguousError, format_duration, parse_whole, quote
 
 Policy = Literal["abort", "caller-runs", "discard", "discard-oldest"]
 Growth = Literal["queue-first", "threads-first"]
@@ -132,13 +132,17 @@ def parse_bound(text: object, what: str) -> int | None:
 
 
 def parse_count(text: object, what: str, alternative: str = "") -> int:
-    digits = str(text).strip()
-    if not re.fullmatch(r"[0-9]{1,10}", digits) or int(digits) > MAX_POOL_NUMBER:
-        raise InputError(
-            f"{what} is {quote(digits)}. "
-            f"Write a whole number from 0 to {MAX_POOL_NUMBER}{alternative}."
-        )
-    return int(digits)
+    try:
+        if (count := parse_whole(text)) <= MAX_POOL_NUMBER:
+            return count
+    except AmbiguousError as error:
+        raise InputError(f"{what}: {error}") from None
+    except InputError:
+        pass
+    raise InputError(
+        f"{what} is {quote(str(text).strip())}. "
+        f"Write a whole number from 0 to {MAX_POOL_NUMBER}{alternative}."
+    )
 
 
 def parse_policy(text: object) -> Policy:

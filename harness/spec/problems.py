@@ -7,12 +7,17 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from harness.spec.consistency import Problem
-from harness.spec.fields import suggest
+from harness.spec.fields import Section, suggest
+from harness.spec.profile import Profile
 from harness.spec.slo import TaskSlo
 from harness.spec.steps import Path
 from harness.spec.units import quote
 
 _SHORTHANDS = (("fixed",), ("sizes",))
+_SPLIT_NUMBER = (
+    "a comma inside {braces} starts a new key. Use a dot for decimals, and nothing between "
+    "thousands."
+)
 _FIXES = {
     "missing": "missing. Add this key.",
     "list_type": "this must be a list. Start each item with `- `, or put them in [brackets].",
@@ -36,7 +41,20 @@ def unknown_key(path: Path, model: type[BaseModel]) -> str:
         if key in fields:
             model = _model_within(fields[str(key)].annotation) or model
     known = [field.alias or name for name, field in model.model_fields.items()]
-    return f"unknown key. {suggest(str(path[-1]), ['p99', 'p99.9'] * issubclass(model, TaskSlo) + known)}"
+    key = str(path[-1])
+    if key[:1].isdigit():
+        return _SPLIT_NUMBER
+    if key in ("wait", "cpu") and "steps" in known and model is not Profile:
+        return f"this belongs in a step, as in `steps: [{{{key}: ...}}]`."
+    if key in _keys_anywhere() and not {f"{key}s", key.removesuffix("s")} & {*known}:
+        return f"this key belongs elsewhere. Here, use one of: {', '.join(known)}."
+    percentiles = ["p99", "p99.9"] if issubclass(model, TaskSlo) else []
+    return f"unknown key. {suggest(key, percentiles + known)}"
+
+
+def _keys_anywhere(model: type[BaseModel] = Section) -> set[str]:
+    own = {field.alias or name for name, field in model.model_fields.items()}
+    return own.union(*map(_keys_anywhere, model.__subclasses__()))
 
 
 def _reword(finding: ErrorDetails, path: Path, model: type[BaseModel]) -> str:

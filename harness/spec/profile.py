@@ -21,6 +21,7 @@ from harness.spec.fields import (
     Section,
     Share,
     Size,
+    whole,
 )
 from harness.spec.grid import Grid
 from harness.spec.limits import MAX_CALLERS, MAX_KINDS, MAX_POOLS, MAX_RESOURCES, MAX_STAGES
@@ -101,7 +102,7 @@ class Profile(Section):
     """The cores that each replica's `cpu` steps share. Without it, the verdict is for one."""
     payload: Size = 0
     """Memory that each task holds from its submission to its end."""
-    callers: int = Field(default=200, ge=1, le=MAX_CALLERS)
+    callers: Annotated[int, whole(1, MAX_CALLERS)] = 200
     """Submitting threads, which caller-runs can block."""
     fail: Share = 0.0
     """The share of tasks that throw at their end."""

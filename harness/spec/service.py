@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema, model_validator
 
-from harness.spec.fields import Count, Duration, Lowercase, Section, shorthand_for
+from harness.spec.fields import Count, Duration, Lowercase, Section, shorthand_for, whole
 from harness.spec.limits import MAX_REPLICAS
 from harness.spec.pool import Growth, PoolSpec, QueueKind, parse_pool
 
@@ -88,7 +88,7 @@ class Resource(Bindable):
 class Replicas(Section):
     """Copies of the service, among which the traffic is shared."""
 
-    count: int = Field(ge=1, le=MAX_REPLICAS)
+    count: Annotated[int, whole(1, MAX_REPLICAS)]
     down: int = Field(default=0, ge=0, le=MAX_REPLICAS)
     """How many of them may be out of service."""
     surge: int = Field(default=0, ge=0, le=MAX_REPLICAS)

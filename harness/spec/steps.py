@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from harness.spec.arrivals import Stage
-from harness.spec.distributions import Time
+from harness.spec.distributions import CpuTime, Time
 from harness.spec.fields import Count, Name, Section, Share
 from harness.spec.limits import MAX_STAGES
 from harness.spec.slo import TaskSlo
@@ -19,7 +19,7 @@ class Step(Section):
 
     wait: Time | None = None
     """Blocks without using the CPU, as a call to another service does."""
-    cpu: Time | None = None
+    cpu: CpuTime | None = None
     """Burns this much CPU time."""
     steps: "list[Step] | None" = Field(default=None, min_length=1)
     """Inner steps, across which `uses` holds its resource."""
@@ -118,6 +118,9 @@ class Kind(Section):
         if ("share" in self.model_fields_set) == bool(self.arrivals):
             raise ValueError("a kind needs either a `share` or `arrivals` of its own. Give one.")
         return self
+
+
+Step.model_rebuild()  # It names Spawn, which comes after it.
 
 
 def walk(steps: list[Step], path: Path = ("steps",)) -> Iterator[tuple[Path, Step]]:

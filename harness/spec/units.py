@@ -2,38 +2,92 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from itertools import pairwise
 
 from harness.errors import InputError
 from harness.errors import quote as quote
-from harness.spec.limits import MAX_CPUS
+from harness.spec.limits import MAX_CPUS, MAX_POOL_NUMBER
 
-SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
+
+def _spelled(sizes: Mapping[str, float]) -> dict[str, float]:
+    return {name: size for names, size in sizes.items() for name in names.split()}
+
+
+# Text is compared case-folded, in which the micro sign is a Greek mu.
+SECONDS = _spelled(
+    {
+        "ns nanos nanosecond nanoseconds": 1e-9,
+        "us μs micros microsecond microseconds": 1e-6,
+        "ms msec millis millisecond milliseconds": 1e-3,
+        "s sec secs second seconds": 1,
+        "m min mins minute minutes": 60,
+        "h hr hrs hour hours": 3600,
+        "d day days": 86_400,
+        "w week weeks": 604_800,
+    }
+)
 _PER_SECOND = {f"/{unit}": 1 / seconds for unit, seconds in SECONDS.items()}
+_PER_SECOND |= _spelled({"rps tps qps": 1, "rpm tpm qpm": 1 / 60})
+_PER_SECOND |= {f"k{unit}": 1000 * rate for unit, rate in _PER_SECOND.items()}
+_COUNTED = re.compile(r"(requests?|reqs?|tasks?|jobs?|calls?|ops?|messages?|msgs?|tx)?(/|per)")
 _BYTES = {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "KB": 1e3, "MB": 1e6, "GB": 1e9}
-# Keyed by case-folded text, in which the micro sign is a Greek mu.
-_SPELLINGS = {"μs": "us", "sec": "s", "min": "m", "/sec": "/s", "/min": "/m"}
-_QUANTITY = re.compile(r"([-+]?(?:[0-9][0-9_]*(?:[.,][0-9]+)?|\.[0-9]+)(?:e[-+]?[0-9]+)?)(.*)")
+_BYTES |= {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "byte": 1, "bytes": 1}
+_QUANTITY = re.compile(r"([-+]?[.]?[0-9][0-9_.,]*(?:e[-+]?[0-9]+)?)(.*)")
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}(?:\1[0-9]{3})*((?!\1)[.,][0-9]+)?")
+_TIME_PART = re.compile(r"([0-9]+(?:\.[0-9]+)?)([^0-9.,]+)")
 _LARGEST = 1e15
 
 
-def _parse(value: object, units: Mapping[str, float], what: str, example: str) -> float:
-    match = _QUANTITY.fullmatch("".join(str(value).split()).casefold())
+class AmbiguousError(InputError):
+    """The text can be read in two ways. The message gives both."""
+
+
+def _compact(value: object) -> str:
+    return "".join(str(value).split()).casefold()
+
+
+def _number(digits: str, value: object, *, runs_to_thousands: bool) -> float:
+    """Either mark may stand for decimals or for thousands, where only one reading makes sense."""
+    grouped = _GROUPED.fullmatch(digits)
+    if grouped and len(re.findall("[.,]", digits)) > 1:
+        digits = digits.replace(grouped[1], "")
+    elif re.search(r"[1-9][0-9]*,[0-9]{3}$", digits) or (
+        # As decimals, a third place that is 0 would be needless.
+        grouped and runs_to_thousands and digits.endswith("0")
+    ):
+        mark, whole = "comma" if "," in digits else "dot", re.sub("[.,]", "", digits)
+        raise AmbiguousError(
+            f"the {mark} in {quote(value)} is ambiguous: it may mark thousands or decimals. "
+            f"Write {whole} or {float(digits.replace(',', '.')):g}."
+        )
+    try:
+        return float(digits.replace(",", ".").replace("_", ""))
+    except ValueError:
+        raise InputError(
+            f"{quote(value)} is not one number. Use a dot for decimals, and nothing between "
+            "thousands."
+        ) from None
+
+
+def _parse(
+    value: object,
+    units: Mapping[str, float],
+    what: str,
+    example: str,
+    usual_units: str = "",
+    runs_to_thousands: Callable[[float], bool] = lambda scale: False,
+) -> float:
+    match = _QUANTITY.fullmatch(_compact(value))
     if match is None:
         raise InputError(f"{quote(value)} is not a {what}. Write it like {example}.")
     digits, unit = match.groups()
-    if re.search(r"[1-9][0-9]*,[0-9]{3}$", digits):
-        raise InputError(
-            f"the comma in {quote(value)} is ambiguous. Use a dot for decimals, and nothing "
-            "between thousands."
-        )
-    number = float(digits.replace(",", ".").replace("_", ""))
-    scale = {name.casefold(): size for name, size in units.items()}.get(_SPELLINGS.get(unit, unit))
+    scale = {name.casefold(): size for name, size in units.items()}.get(_COUNTED.sub("/", unit))
     if scale is None:
         problem = "has an unknown unit" if unit else "has no unit, which is ambiguous"
-        known = ", ".join(filter(None, units))
-        fix = f"Use {known}, as in {example}." if known else f"Write it like {example}."
+        fix = f"Use {usual_units}, as in {example}." if usual_units else f"Write it like {example}."
         raise InputError(f"{quote(value)} {problem}. {fix}")
+    number = _number(digits, value, runs_to_thousands=runs_to_thousands(scale))
     if not 0 <= number * scale <= _LARGEST:
         problem = "negative" if number < 0 else "too large"
         raise InputError(f"{quote(value)} is {problem}. Write a {what} like {example}.")
@@ -42,25 +96,53 @@ def _parse(value: object, units: Mapping[str, float], what: str, example: str) -
 
 
 def parse_duration(value: object) -> float:
-    """Seconds."""
-    return _parse(value, SECONDS, "duration", "80ms")
+    """Seconds. Also reads falling parts such as 1h30m, and Java's PT30S."""
+    text = re.sub(r"^p([0-9]+d)?t", r"\1", _compact(value))
+    parts = _TIME_PART.findall(text) if len(text) < 100 else []
+    scales = [SECONDS.get(unit, 0) for _, unit in parts]
+    falling = scales and all(larger > smaller for larger, smaller in pairwise([*scales, 0]))
+    if falling and "".join(map("".join, parts)) == text and (parts[1:] or text != _compact(value)):
+        return sum(parse_duration("".join(part)) for part in parts)
+    return _parse(value, SECONDS, "duration", "80ms", "us, ms, s, m, h, d", lambda unit: unit < 1)
 
 
 def parse_rate(value: object) -> float:
     """Tasks per second."""
-    return _parse(value, _PER_SECOND, "rate", "60/s")
+    return _parse(value, _PER_SECOND, "rate", "60/s", "/s, /m, /h, rps", lambda unit: unit <= 1)
 
 
 def parse_size(value: object) -> int:
     """Bytes."""
-    return round(_parse(value, _BYTES, "size", "64KiB"))
+    if short := re.fullmatch(r"([0-9.]{1,20})([kmg])", _compact(value)):
+        start = short[0].upper()
+        raise AmbiguousError(
+            f"{quote(value)} is ambiguous: the JVM reads it as {start}iB, and Kubernetes as "
+            f"{start}B. Write one of those."
+        )
+    usual = "B, KiB, MiB, GiB, KB, MB, GB"
+    return round(_parse(value, _BYTES, "size", "64KiB", usual, lambda unit: unit <= 2**20))
+
+
+def parse_whole(value: object) -> int:
+    """A count: 200, 1,000, 10k or Integer.MAX_VALUE."""
+    text = _compact(value)
+    if text == "integer.max_value":
+        return MAX_POOL_NUMBER
+    if re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3}){1,4}", text):  # It has no decimals to mark.
+        return int(text.replace(",", ""))
+    if re.search(r"[0-9]\s+(?![0-9]{3}\b)[0-9]", str(value)):
+        raise InputError(f"{quote(value)} is not one number. Put commas between those of a list.")
+    count = _parse(value, {"": 1, "k": 1000}, "whole number", "200", "", lambda unit: unit == 1)
+    if not count.is_integer():
+        raise InputError(f"{quote(value)} is not a whole number. Write it like 200.")
+    return int(count)
 
 
 def parse_percentage(value: object) -> float:
     """A fraction. Only zero may go without the sign, since a bare 1 could be 1% or all."""
     if str(value).strip() in ("0", "0.0"):
         return 0.0
-    return _parse(value, {"%": 0.01}, "percentage", "0.1%")
+    return _parse(value, {"%": 0.01}, "percentage", "0.1%", "%")
 
 
 def parse_share(value: object) -> float:

@@ -2,7 +2,6 @@
 
 import math
 from functools import lru_cache
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ from harness.spec.limits import MAX_DISTRIBUTIONS, MAX_RUN_S
 from harness.workload.draws import TABLE_SIZE, Floats, Keys, duration_s, key_for, table_chances
 
 FIXED, GIVEN = -1, -2  # In place of a table: always the same; and as a replay file gives it.
-_Z99 = NormalDist().inv_cdf(0.99)
 
 
 class Timing(NamedTuple):
@@ -71,13 +69,11 @@ class _Shape(NamedTuple):
     """A random `Distribution` that can be hashed."""
 
     exponential: float | None
-    median: float | None
-    p99: float | None
     percentiles: tuple[tuple[float, float], ...]
 
     @classmethod
     def of(cls, time: Distribution) -> "_Shape":
-        return cls(time.exponential, time.median, time.p99, tuple((time.percentiles or {}).items()))
+        return cls(time.exponential, time.points)
 
 
 @lru_cache(maxsize=MAX_DISTRIBUTIONS)
@@ -96,10 +92,7 @@ def _mean_s(shape: _Shape) -> float:
 def _at_scores(time: _Shape, scores: Floats) -> Floats:
     """The durations that lie this many standard deviations from the middle."""
     with np.errstate(over="ignore"):
-        if time.median is not None and time.p99 is not None:
-            seconds = time.median * np.exp(scores * (math.log(time.p99 / time.median) / _Z99))
-        else:
-            seconds = _through_points(dict(time.percentiles), scores)
+        seconds = _through_points(dict(time.percentiles), scores)
     return np.minimum(seconds, MAX_RUN_S, out=seconds)
 
 

@@ -47,6 +47,20 @@ def test_its_report_is_drawn_again_and_its_files_stay_as_they_are(folder, tmp_pa
     assert all(path.read_bytes() == (copy / path.name).read_bytes() for path in folder.iterdir())
 
 
+def test_what_is_now_ambiguous_keeps_the_meaning_that_was_played(tmp_path):
+    copy = shutil.copytree(FOLDERS[0].with_name("overload"), tmp_path / "copy")
+    manifest = json.loads((copy / "manifest.json").read_text("utf-8"))
+    manifest["profile"] |= {
+        "arrivals": [{"rate": "10.000/s", "for": "5s"}],
+        "steps": [{"cpu": "500m"}],
+        "grid": {"queue": "1,000"},
+    }
+    (copy / "manifest.json").write_text(json.dumps(manifest), "utf-8")
+    profile = harness.read_result(copy).profile
+    assert profile.arrivals[0].rate == 10
+    assert (profile.steps[0].cpu.fixed, profile.grid.queue) == (500 * 60, (1, 0))
+
+
 def test_the_pool_under_test_of_a_sweep_is_known():
     result = harness.read_result(FOLDERS[0].with_name("mix"))
     assert [result.pools[at].name for at in result.verdicts.under_test] == ["10/50/200"]

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.analysis.settings import idle_settings
 from harness.api.options import read_model
 from harness.errors import InputError
-from harness.spec.grid import Grid
+from harness.spec.grid import Grid, axis_text, parse_loads
 from harness.spec.pool import PoolSpec, parse_pool
+from harness.wording.settings import idle_settings
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,7 @@ from harness.spec.pool import PoolSpec, parse_pool
         (" 2 / 4 / 8 : CallerRunsPolicy", (2, 4, 8, "caller-runs")),
         ("0/Unbounded/0:DISCARD", (0, None, 0, "discard")),
         ("8/2147483647/2147483647", (8, None, None, "abort")),
+        ("8/Integer.MAX_VALUE/1,000", (8, None, 1000, "abort")),
         ("fixed/8", (8, 8, None, "abort")),
         ("single", (1, 1, None, "abort")),
         ("cached", (0, None, 0, "abort")),
@@ -39,6 +40,7 @@ def test_notation_and_presets(text, sizes):
         ("1/1/0:discard-oldest", "use discard"),
         ("1/1/-1", "whole number"),
         ("1/1/1:drop", "caller-runs"),
+        ("10/50/1.000", "ambiguous"),
         ("10/50", "CORE/MAX/QUEUE"),
         ("fixed/8:discard", "takes no policy"),
     ],
@@ -66,6 +68,28 @@ def test_an_option_that_an_executor_lacks_is_refused():
 def test_ranges_and_lists_combine():
     grid = read_model(Grid, {"core": "10..20:5,15,1", "max": range(20, 22), "queue": "0,unbounded"})
     assert (grid.core, grid.max, grid.queue) == ((10, 15, 20, 1), (20, 21), (0, None))
+
+
+@pytest.mark.parametrize("queue", ["1,000", "0,10,000", ["1", "000"], "1,050", "1..1,000"])
+def test_thousands_are_not_taken_for_a_list(queue):
+    with pytest.raises(InputError, match=r"--queue: the comma .* is ambiguous"):
+        read_model(Grid, {"queue": queue})
+
+
+def test_an_axis_takes_what_a_count_takes():
+    grid = read_model(Grid, {"queue": "0,200,1k..2k:1k,Integer.MAX_VALUE"})
+    assert grid.queue == (0, 200, 1000, 2000, None)
+
+
+@pytest.mark.parametrize("text", ["1,5", "0,8", "1,25", "1,05"])
+def test_a_decimal_comma_is_not_taken_for_two_loads(text):
+    with pytest.raises(InputError, match=f"Write {text.replace(',', '.')} for one load"):
+        parse_loads(text)
+
+
+@pytest.mark.parametrize("loads", [(1, 5), (1, 2), (1.0, 5), (0.5, 1, 5)])
+def test_a_list_of_loads_reads_back_from_its_command(loads):
+    assert parse_loads(axis_text(loads)) == parse_loads(loads) == loads
 
 
 def test_a_grid_skips_impossible_cells_and_says_so():

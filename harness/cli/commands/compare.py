@@ -37,13 +37,13 @@ def compare(old: str, new: str, markdown: str | None, as_json: bool, **given: st
     regression, 1 for a regression, and 3 if the runs could not have shown one.
     """
     from harness.api import comparing
-    from harness.api.session import check_writable
-    from harness.report.comparison import print_comparison
+    from harness.api.output_files import check_replaceable
+    from harness.report.comparison import MARKDOWN_STARTS, print_comparison
     from harness.results.files import write_file
 
     comparison = comparing.compare(old, new, **given)
     if markdown is not None:
-        check_writable(markdown)
+        check_replaceable(markdown, "--markdown", MARKDOWN_STARTS)
         write_file(Path(markdown), comparison.to_markdown())
     if as_json:
         running.print_json(comparison.to_json())

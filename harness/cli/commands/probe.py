@@ -8,7 +8,9 @@ from harness.cli import options, running
 
 @click.command(epilog="\b\nExample:\n  poolproof probe 2/4/8 --tasks 13")
 @click.argument("pool")
-@click.option("--tasks", type=int, required=True, metavar="N", help="How many to submit.")
+@click.option(
+    "--tasks", type=options.Whole(), required=True, metavar="N", help="How many to submit."
+)
 @options.engine_option
 @options.pool_settings
 @options.engine_limits

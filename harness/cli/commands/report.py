@@ -19,9 +19,9 @@ def report(folder: str, junit: str | None, as_json: bool) -> None:
     code is 0 whatever its verdicts.
     """
     from harness.api import reporting
-    from harness.api.session import check_writable, write_junit
+    from harness.api.output_files import check_junit, write_junit
 
-    check_writable(junit)
+    check_junit(junit)
     result = reporting.redraw(folder)
     write_junit(junit, [result])
     running.show(result, as_json)

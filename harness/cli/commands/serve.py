@@ -13,7 +13,9 @@ from harness.cli import options
 @click.option("--port", type=int, default=8080, show_default=True, help="0 takes any free port.")
 @click.option("--seed", type=int, metavar="N", help="Decides the tasks' times.  [default: 1]")
 @options.pool_settings
-@click.option("--max-threads", type=int, metavar="N", help="Give up past this.  [default: 2000]")
+@click.option(
+    "--max-threads", type=options.Whole(), metavar="N", help="Give up past this.  [default: 2000]"
+)
 @click.option("--max-memory", metavar="SIZE", help="Give up past this growth.  [default: 2GiB]")
 def serve(pool: str, profile: str, **given: Any) -> None:
     """Put a pool behind an HTTP server, for any load tool.

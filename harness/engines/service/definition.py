@@ -77,10 +77,9 @@ class Service:
     def _any_origin(self) -> Origin:
         return parse_url(fill(self.url, {"port": str(_ANY_PORT)}))[0]
 
-    def __repr__(self) -> str:
-        return (
-            f"Service({self.public_options()}, {self.request}, {self.rejected}, {self.warm_up_s})"
-        )
+    def public_data(self) -> tuple[object, ...]:
+        """What tells it from another service, but for its secrets."""
+        return self.public_options(), self.request, self.rejected, self.warm_up_s
 
     def public_options(self) -> dict[str, str | None]:
         places = {"url": self.url, "ready": self.ready, "metrics": self.metrics}

@@ -32,7 +32,9 @@ class StatedPool:
 
 
 def task_times_s(text: str) -> Floats:
-    """`80ms`, `mean=100ms`, or percentiles such as `median=80ms,p99=400ms`."""
+    """`80ms`, `mean=100ms`, or figures as in a profile, such as `median=80ms,p99=400ms`."""
+    from harness.spec.distributions import Distribution  # Slow to import, and seldom needed.
+
     try:
         if "=" not in text and ":" not in text:
             return np.array([parse_duration(text)])
@@ -40,17 +42,16 @@ def task_times_s(text: str) -> Floats:
             re.split("[=:]", pair)
             for pair in re.split(r"[,;]\s*(?=[a-z])", text.strip("{} ").lower())
         )
-        given = {key.strip().replace("median", "p50"): parse_duration(time) for key, time in pairs}
-        mean_s = given.pop("mean", None)
-        points = sorted((float(key.removeprefix("p")) / 100, s) for key, s in given.items())
-        if mean_s and not points:
+        given = {key.strip(): f"{parse_duration(time):.12f}s" for key, time in pairs}
+        if given.keys() == {"mean"} and (mean_s := parse_duration(given["mean"])):
             return Timer(1, mean_s).times_s
-        knots = np.array([NormalDist().inv_cdf(share) for share, _ in points])
+        points = Distribution.model_validate(given).points
+        knots = np.array([NormalDist().inv_cdf(percent / 100) for percent, _ in points])
         logs = np.array([math.log(seconds) for _, seconds in points])
     except ValueError as error:
         problem = f" {error}" if isinstance(error, InputError) else ""
         raise _bad_task_time(text, problem) from None
-    if mean_s or len(points) < 2 or (np.diff(logs) < 0).any() or not np.diff(knots).all():
+    if len(points) < 2:
         raise _bad_task_time(text, "")
     # Log-normal from each point to the next, and on past the outer ones at the same slope.
     piece = (np.searchsorted(knots, scores()) - 1).clip(0, knots.size - 2)
@@ -62,7 +63,7 @@ def task_times_s(text: str) -> Floats:
 def _bad_task_time(text: str, problem: str) -> InputError:
     return InputError(
         f"--task-time is {quote(text)}.{problem} Give two rising percentiles or more, as in "
-        "median=80ms,p99=400ms; or mean=100ms; or one fixed time."
+        "median=80ms,p99=400ms; or a mean, alone or with one percentile; or one fixed time."
     )
 
 
