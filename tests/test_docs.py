@@ -2,16 +2,20 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import click
 import pytest
+from click.testing import CliRunner
 
 from harness.cli.main import main
 from harness.spec.loading import parse_profile
 from tests.manual import PAGES, blocks, lines_in
-from tests.support import simulate
+from tests.shop import SHOP
+from tests.support import ROOT, simulate
 
 
 def pages_with(*languages):
@@ -44,16 +48,36 @@ def test_example_profiles_play(text):
 
 
 def commands_in(page):
-    for line in lines_in(page):
-        if command := re.match(r"(?:\$ )?(?:\w+=\S+ )*poolproof ([^|>&]*)", line):
-            yield command[1].strip()
+    found = (re.match(r"(?:\$ )?poolproof ([^|>&]*)", line) for line in lines_in(page))
+    return [shlex.split(command[1], comments=True) for command in found if command]
 
 
-@pytest.mark.parametrize("command", [command for page in PAGES for command in commands_in(page)])
-def test_example_commands_are_understood(command):
-    name, *words = shlex.split(command, comments=True)
-    found = main.get_command(click.Context(main), name)
-    assert found.make_context(name, words).params
+# These need something of the reader's own, or a JDK. Each feature's tests supply that.
+NEEDS_MORE = r"://|^serve|--task |--jvm-option|work-stealing|^validate|^check checkout\.yaml"
+QUICKER = {"engine": ["--engine", "sim"], "confirm": ["--confirm", "none"]}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if commands_in(page) and page.name != "tutorial.md"],  # It has a test.
+    ids=lambda page: page.name,
+)
+def test_example_commands_run(page, tmp_path, monkeypatch):
+    monkeypatch.setattr("harness.report.publish.publish", lambda evidence, folder: None)
+    monkeypatch.chdir(tmp_path)
+    for folder in ("decisions", "src/main/resources"):
+        shutil.copytree(SHOP / folder, folder)
+        shutil.copytree(SHOP / folder, f"examples/shop/{folder}")
+    shutil.copy(ROOT / "tests/importers/evidence/files/jmeter-batched.jtl", "results.jtl")
+    for text in blocks(page, "yaml"):
+        if named := re.match(r"# (\S+\.yaml)\n", text):
+            Path(named[1]).write_text(text, encoding="utf-8")
+    for name, *words in commands_in(page):
+        given = main.get_command(click.Context(main), name).make_context(name, list(words)).params
+        if not re.search(NEEDS_MORE, " ".join([name, *words])):
+            quicker = next((QUICKER[key] for key in ("confirm", "engine") if key in given), [])
+            done = CliRunner().invoke(main, [name, *words, *quicker], catch_exceptions=False)
+            assert done.exit_code in (0, 1, 3) and done.stdout, (name, words, done.stderr)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -57,7 +57,7 @@ class TestAJobThatOutlastsItsPeriod:
         profile = {"mix": [slow, quick | {"steps": [{"wait": "50ms"}]}], "slo": {"loss": "0%"}}
         one, two = (simulate(profile, f"scheduled/{n}", repeats=20) for n in (1, 2))
         assert (one.verdict, two.verdict) == ("refuted", "backed")
-        assert "loss of quick is" in one.explanation
+        assert "Loss of quick is" in one.explanation
 
 
 class TestLoopingClients:
