@@ -1,6 +1,6 @@
 """What a report is made of. Each block can be written as HTML and as Markdown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -77,4 +77,4 @@ class Report:
     opening: Opening
     sections: Sequence[Section]
     overview: Sequence[Block] = ()  # Straight after the opening.
-    rows: Sequence[RowPage] = ()
+    rows: Iterable[RowPage] = ()  # Made as they are written, since there can be thousands.

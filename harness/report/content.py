@@ -54,7 +54,7 @@ def describe(evidence: Evidence, charts: Sequence[Chart], *, brief: bool = False
         opening=conclusion.opening(evidence),
         overview=overview,
         sections=[Section(title, kept) for title, each in sections.items() if (kept := [*each])],
-        rows=[*row_pages(evidence, shown)],
+        rows=row_pages(evidence, shown),
     )
 
 

@@ -66,7 +66,7 @@ class Metric:
 
     def interval(self, row: Row) -> tuple[float, float]:
         """NaN for a figure that the SLO does not judge."""
-        low, high = (replace(self, column=f"{self.column}_{end}") for end in ("low", "high"))
+        low, high = (Metric(f"{self.column}_{end}", end, self.show) for end in ("low", "high"))
         return low.of(row), high.of(row)
 
     def limit(self, evidence: Evidence) -> float | None:

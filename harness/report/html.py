@@ -4,7 +4,8 @@ import base64
 import functools
 import gzip
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import jinja2
@@ -25,11 +26,11 @@ def to_html(report: Report) -> str:
     return _environment().get_template("report.html").render(report=report, packs=packs)
 
 
-def _packs(rows: Sequence[RowPage]) -> Iterator[tuple[list[int], Markup]]:
+def _packs(rows: Iterable[RowPage]) -> Iterator[tuple[list[int], Markup]]:
     """The rows' own pages, compressed: which rows each pack holds, and its text."""
     template = _environment().get_template("rows.html")
-    for first in range(0, len(rows), _ROWS_IN_A_PACK):
-        pages = rows[first : first + _ROWS_IN_A_PACK]
+    rest = iter(rows)
+    while pages := list(islice(rest, _ROWS_IN_A_PACK)):
         packed = gzip.compress(template.render(pages=pages).encode(), compresslevel=4, mtime=0)
         yield [each.row for each in pages], Markup(base64.b64encode(packed).decode())
 

@@ -130,6 +130,6 @@ def test_every_kind_of_profile_gets_its_report(name):
 )
 def test_a_result_of_the_first_format_has_a_page_for_each_row(folder):
     stored = harness.read_result(folder)
-    report = describe(stored, charts_of(stored))
-    assert {page.row for page in report.rows} == set(range(len(stored.pools)))
-    assert all(page.blocks[0].text for page in report.rows)
+    pages = list(describe(stored, charts_of(stored)).rows)
+    assert {page.row for page in pages} == set(range(len(stored.pools)))
+    assert all(page.blocks[0].text for page in pages)

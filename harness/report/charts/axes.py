@@ -32,9 +32,11 @@ class Axis:
         start = self.stretch(self.start)
         return min(max((self.stretch(value) - start) / (self.stretch(self.end) - start), 0), 1)
 
-    def unlabelled(self) -> "Axis":
-        """For a panel that shares the axis of the one below."""
-        return replace(self, ticks=tuple((at, "") for at, _ in self.ticks), title="")
+
+@functools.lru_cache(maxsize=256)
+def unlabelled(axis: Axis) -> Axis:
+    """For a panel that shares the axis of the one below."""
+    return replace(axis, ticks=tuple((at, "") for at, _ in axis.ticks), title="")
 
 
 def finite(values: Iterable[float | None]) -> list[float]:

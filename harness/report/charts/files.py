@@ -51,6 +51,8 @@ def _shape(shape: Shape) -> str:
         paint += f' stroke-dasharray="{" ".join(map(str, look.dash))}"'
     elif not shape.closed:
         paint += ' stroke-linecap="round"'
+    elif len(shape.points) == 4 and shape.points[0][1] == shape.points[1][1]:
+        paint += ' shape-rendering="crispEdges"'  # A box, which is far quicker to draw so.
     if look.opacity < 1:
         paint += f' {"stroke" if look.width else "fill"}-opacity="{look.opacity:g}"'
     points = " ".join([f"{x:.1f},{y:.1f}" for x, y in shape.points])

@@ -6,7 +6,17 @@ from typing import Literal
 
 Point = tuple[float, float]
 Marker = Literal[
-    "arrow", "dot", "circle", "triangle", "cross", "square", "diamond", "ring", "frame", "kite"
+    "arrow",
+    "dot",
+    "wedge",
+    "circle",
+    "triangle",
+    "cross",
+    "square",
+    "diamond",
+    "ring",
+    "frame",
+    "kite",
 ]
 
 # On white, and on a dark page. The hues are Okabe and Ito's, which suit colour-blind readers.
@@ -65,7 +75,8 @@ def _regular(corners: int, radius: float, turn: float = 0) -> tuple[Point, ...]:
 _ARM = ((0, -1.8), (2.9, -4.7), (4.7, -2.9))
 OUTLINES: dict[Marker, tuple[Point, ...]] = {
     "arrow": ((0, 0), (-7, 4), (-7, -4)),
-    "dot": _regular(10, 2.8),
+    "dot": _regular(8, 3),
+    "wedge": _regular(3, 3.6),
     "circle": _regular(14, 4.5),
     "triangle": _regular(3, 6),
     "cross": (

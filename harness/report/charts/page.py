@@ -107,7 +107,13 @@ class _Fluid:
 
 
 def _points(points: Sequence[tuple[float, float]]) -> str:
-    return " ".join([f"{x:.5g},{y:.5g}" for x, y in points])
+    return " ".join(map(_point, points))
+
+
+@functools.lru_cache(maxsize=2**16)
+def _point(point: tuple[float, float]) -> str:
+    """The rows of a sweep share most of their points."""
+    return f"{point[0]:.5g},{point[1]:.5g}"
 
 
 @functools.lru_cache(maxsize=4096)

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from harness.report import facts
 from harness.report.charts import axes
-from harness.report.charts.looks import Look
-from harness.report.charts.model import Box, Chart, Key, Mark, Note, Panel, Target
+from harness.report.charts.looks import Look, Marker
+from harness.report.charts.model import Box, Chart, Dot, Key, Mark, Note, Panel, Target
 from harness.report.plots import labels
 from harness.report.plots.grid import Layout, lay_out
 from harness.report.plots.shades import Shades
@@ -17,7 +17,7 @@ NAMES = tuple(f"heatmap-{name}" for name in ("latency", "rejection", "loss", "me
 _MOST_COLUMNS_WRITTEN, _MOST_CELLS_WRITTEN = 4, 240  # What a phone has room for.
 _WRITTEN_PX, _MARKED_PX = (70, 22), (16, 16)  # The least width of a cell, and its height.
 _MOST_PX = 1200  # A longer side squeezes its cells, and names only some of them.
-_BACKED = Look("#14171c")  # A bar through a cell that is too small for a mark.
+_MARKERS: dict[str, Marker] = {"backed": "dot", "inconclusive": "wedge", "failed": "square"}
 _TESTED = Look("#1a9fff", 3)
 
 
@@ -46,20 +46,18 @@ def _chart(evidence: Evidence, layout: Layout, shades: Shades, name: str, title:
     written = len(layout.columns) <= _MOST_COLUMNS_WRITTEN and shown <= _MOST_CELLS_WRITTEN
     width_px, height_px = _WRITTEN_PX if written else _MARKED_PX
     wide_px, tall_px = width_px * len(layout.columns), max(height_px * len(layout.rows), 48)
-    squeezed = max(wide_px, tall_px) > _MOST_PX
     marks: list[list[Mark]] = [[] for _ in layout.panels]
     for index, (panel, row, column) in layout.places.items():
         figures, verdict = evidence.summary_rows[index], evidence.pools[index].verdict
         value, gap = metric.of(figures), 0.01 if written else 0.04
         sides = column + gap, column + 1 - gap
         marks[panel].append(Box(shades.fill(value), *sides, row + 0.04, row + 0.96, Target(index)))
-        if not squeezed:
-            words = facts.MARKS[verdict] + f" {metric.text(figures)}" * written
-            marks[panel].append(
-                Note(column + 0.5, row + 0.5, words, "middle", shades.text_ink(value))
-            )
-        elif verdict == "backed":
-            marks[panel].append(Box(_BACKED, *sides, row + 0.4, row + 0.6))
+        middle, ink = (column + 0.5, row + 0.5), shades.text_ink(value)
+        if written:
+            words = f"{facts.MARKS[verdict]} {metric.text(figures)}"
+            marks[panel].append(Note(*middle, words, "middle", ink))
+        elif verdict in _MARKERS:
+            marks[panel].append(Dot(*middle, Look(ink, marker=_MARKERS[verdict])))
     tested = [index for index in facts.under_test(evidence) if index in layout.places]
     for panel, row, column in map(layout.places.__getitem__, tested):
         marks[panel].append(Box(_TESTED, column, column + 1, row, row + 1))
@@ -78,13 +76,14 @@ def _chart(evidence: Evidence, layout: Layout, shades: Shades, name: str, title:
     remarks += [] if limit is None else [f"SLO ≤ {metric.show(limit)}"]
     title += f" ({'; '.join(remarks)})" if remarks else ""
     seen = {evidence.pools[index].verdict for index in layout.places}
-    signs = [f"{mark} {verdict}" for verdict, mark in facts.MARKS.items() if verdict in seen]
+    if written:
+        legend = [Key(f"{mark} {word}", None) for word, mark in facts.MARKS.items() if word in seen]
+    else:
+        legend = [Key(word, Look(marker=each)) for word, each in _MARKERS.items() if word in seen]
+        legend += [Key("no mark: refuted", None)] * ("refuted" in seen)
     caption = "Darker is worse. A cell's mark is its verdict on the whole SLO."
     if shown < len(evidence.pools):
         caption += f" It shows {shown:,} of the {len(evidence.pools):,} rows."
-    legend = (
-        [Key("backed", replace(_BACKED, width=3))] if squeezed else [Key(s, None) for s in signs]
-    )
     keys = [*dict.fromkeys(keys), *legend]
     return Chart(name, title, caption, panels, keys, labels.source(evidence), tiled=True)
 

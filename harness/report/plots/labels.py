@@ -8,7 +8,7 @@ from dataclasses import replace
 from harness.analysis.recovery import find_upset
 from harness.report import facts
 from harness.report.charts import looks
-from harness.report.charts.axes import Axis, round_step
+from harness.report.charts.axes import Axis, round_step, unlabelled
 from harness.report.charts.looks import Look
 from harness.report.charts.model import Anchor, Box, Key, Mark, Note, Panel, Rule
 from harness.report.memo import per_result
@@ -52,7 +52,7 @@ def verdict_keys(verdicts: Iterable[str]) -> list[Key]:
 
 def stacked(panels: Sequence[Panel]) -> list[Panel]:
     """Panels that share an x axis, with its labels under the last one only."""
-    bare = panels[0].x.unlabelled()
+    bare = unlabelled(panels[0].x)
     return [*(replace(panel, x=bare) for panel in panels[:-1]), panels[-1]]
 
 
