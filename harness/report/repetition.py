@@ -1,11 +1,12 @@
 """How to get a result again."""
 
+import math
 import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import takewhile
-from pathlib import PurePosixPath, PureWindowsPath
+from itertools import pairwise, takewhile
+from pathlib import PureWindowsPath
 from typing import Any
 
 import yaml
@@ -16,15 +17,19 @@ from harness.results.model import Manifest
 from harness.wording.phrases import listed
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:[\\/]|\\\\")
+_OF_URLS, _OF_FILES = ("--url", "--ready", "--metrics"), ("--spring", "--classpath")
 _KEYS_OF_FILES = ("replay", "read_from")
 _PLAIN = re.compile(r"true|false|(0|[1-9][0-9]{0,9})(\.[0-9]{0,3}[1-9])?")
 
 
 def repetition(manifest: Manifest, *, with_profile: bool) -> Iterator[Block]:
-    words = [_travelling(word) for word in shlex.split(manifest.command)]
-    yield Listing(shlex.join(words), "sh")
+    given = shlex.split(manifest.command)
+    before = dict(enumerate(given, 1))
+    words = [w if before.get(at) in _OF_URLS else _travelling(w) for at, w in enumerate(given)]
     if with_profile:
-        yield from _profile(manifest, [*takewhile(lambda word: word[:2] != "--", words)][-1])
+        yield from _with_profile(manifest, words)
+    else:
+        yield Listing(shlex.join(words), "sh")
     software = ", ".join(
         f"{name.replace('_', ' ')} {without_folders(value)}"
         for name, value in (manifest.versions | manifest.engine_facts).items()
@@ -39,16 +44,22 @@ def repetition(manifest: Manifest, *, with_profile: bool) -> Iterator[Block]:
     )
 
 
-def _profile(manifest: Manifest, argument: str) -> Iterator[Block]:
-    files: list[str] = []
+def _with_profile(manifest: Manifest, words: list[str]) -> Iterator[Block]:
+    """The command names the profile as the page saves it, so that it runs in an empty folder."""
+    place = len([*takewhile(lambda word: not word.startswith("--"), words)]) - 1
+    path = PureWindowsPath(words[place])  # It splits at either kind of slash.
+    yield Listing(shlex.join([*words[:place], path.name, *words[place + 1 :]]), "sh")
+    files = [word for option, word in pairwise(words) if option in _OF_FILES]
     profile = _portable(manifest.profile, files)
-    text = yaml.safe_dump(profile, sort_keys=False, allow_unicode=True, default_flow_style=None)
-    if (path := PurePosixPath(argument)).suffix:
-        yield Listing(text, "yaml", f"The profile: save it as {argument}", path.name)
+    text = yaml.safe_dump(
+        profile, sort_keys=False, allow_unicode=True, default_flow_style=None, width=math.inf
+    )
+    if path.suffix:
+        yield Listing(text, "yaml", f"The profile: save it as {path.name}", path.name)
     else:
-        yield Listing(text, "yaml", f"The profile, {argument}", f"{path.name}.yaml")
+        yield Listing(text, "yaml", f"The profile, {path.name}", f"{path.name}.yaml")
     if files:
-        yield Paragraph(f"The profile also reads {listed([*dict.fromkeys(files)])}.")
+        yield Paragraph(f"It also needs {listed([*dict.fromkeys(files)])}.")
 
 
 def _portable(value: Any, files: list[str], key: object = None) -> Any:

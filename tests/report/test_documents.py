@@ -13,6 +13,7 @@ from harness.report import conclusion, facts, workload
 from harness.report.content import describe
 from harness.report.markdown import to_markdown
 from harness.report.publish import file_names, publish
+from harness.report.repetition import repetition
 from harness.results.reading import read_evidence
 from harness.spec.loading import load_profile
 from tests.report.samples import AWKWARD, CODE, all_failed, seen_from_outside
@@ -123,6 +124,15 @@ def test_a_report_writes_only_the_files_that_it_lists(grid, searched, tmp_path):
         publish(result, tmp_path)
     assert {"heatmap-loss.png", "load.svg"} < {path.name for path in tmp_path.iterdir()}
     assert {path.name for path in tmp_path.iterdir()} <= set(file_names())
+
+
+def test_the_command_keeps_the_paths_of_urls_and_names_the_profile_as_it_is_saved(refuted):
+    options = "--ready /actuator/health --url 'http://127.0.0.1:{port}/a/b' --spring "
+    command = f"poolproof check perf/sale.yaml {options}/home/me/app.yml"
+    manifest = refuted.manifest.model_copy(update={"command": command})
+    line, profile, needs, _ = repetition(manifest, with_profile=True)
+    assert line.code == f"poolproof check sale.yaml {options}app.yml"
+    assert (profile.file_name, needs.text) == ("sale.yaml", "It also needs app.yml.")
 
 
 def test_a_report_on_a_url_says_what_it_cannot_see(refuted):

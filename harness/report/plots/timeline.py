@@ -61,8 +61,8 @@ class Timelines:
             ]
             caption = f"The profile again on warm threads, and then its last load going on. {_HOW}"
         if self._series[next(iter(drawn))].percentile_ms:
-            caption += " A percentile is over the tasks due around that time, so it can cross the"
-            caption += " limit for a while. The verdict is on all the tasks."
+            caption += " A percentile needs hundreds of tasks, so it is taken over a moving window."
+            caption += " It can cross the limit for a while: the verdict is on all the tasks."
         caption += " All is for one replica." * (evidence.profile.replicas.count > 1)
         return Chart(name, title, caption, panels, keys, source, overlays=True)
 

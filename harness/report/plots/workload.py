@@ -28,6 +28,7 @@ _DRAWS = 20_000
 def charts(evidence: Evidence) -> Iterator[Chart]:
     profile = evidence.profile
     end_s = evidence.manifest.duration_s or 1
+    shaded = [*labels.phases(evidence, end_s, named=True)]  # A box and a name for each.
     keys, streams = [], profile.streams[: len(looks.LINES)]
     if profile.stages:
         marks, lumps = list[Mark](), list[tuple[float, str]]()
@@ -40,7 +41,7 @@ def charts(evidence: Evidence) -> Iterator[Chart]:
             ]
         for row, (start_s, words) in enumerate(lumps if len(lumps) <= _MOST_NAMED_BURSTS else []):
             anchor: Anchor = "end" if start_s > 0.5 * end_s else "start"
-            marks.append(Note(start_s, None, words, anchor, shift_px=30 + 16 * row))
+            marks.append(Note(start_s, None, words, anchor, shift_px=14 * (row + len(shaded) // 2)))
     elif replayed := next((pool for pool in evidence.pools if pool.series), None):
         assert replayed.series
         series, load = replayed.series, replayed.cell.load
@@ -52,7 +53,7 @@ def charts(evidence: Evidence) -> Iterator[Chart]:
     y = axes.Axis(0, 1)
     if any(rates):
         y = axes.from_zero(max(rates) * 1.15, format_number, unit="tasks/s")
-    marks = [*labels.phases(evidence, end_s, named=True), *marks]
+    marks = [*shaded, *marks]
     panels = [Panel(labels.time_axis(end_s), y, marks, "Arrivals (tasks/s)", 130)]
     steps = [] if facts.is_external(evidence) else _timed_steps(profile)
     panels += [_steps_panel(steps[:_MOST_STEPS])] if steps else []
@@ -132,7 +133,7 @@ def _steps_panel(steps: list[tuple[str, Distribution]]) -> Panel:
         marks += [
             Box(Look("sky", opacity=0.55), 0, tail_ms, row + 0.5, row + 0.88),
             Box(Look("blue"), 0, median_ms, row + 0.5, row + 0.88),
-            Note(0, row + 0.26, f"{name}: {facts.show_ms(median_ms)}"),
+            Note(0, row + 0.26, name),
         ]
         longest_ms = max(longest_ms, tail_ms)
     x, y = axes.from_zero(longest_ms, facts.show_ms), replace(axes.Axis(len(steps), 0), grid=False)
