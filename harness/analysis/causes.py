@@ -102,7 +102,8 @@ class Diagnosis:
         if isinstance(start, Spot):
             return Cause(check, lead, breakdown, 0.0, fates, {})
         trail = [start]
-        while (inner := self._behind(trail, spent, breakdown)) is not None:
+        has_depth = clause.kind != "share" or not self._rejects_while_idle(start)
+        while has_depth and (inner := self._behind(trail, spent, breakdown)) is not None:
             trail.append(inner)
         share = spent.get(start, 0.0) / (sum(spent.values()) or 1)
         parts = {
@@ -121,6 +122,11 @@ class Diagnosis:
             return False
         median_ms = combine(run.metrics for run in self._runs)["latency_p50_ms"]
         return not clause.percentile or self._mean_waits_ms[start] > _TELLING * median_ms
+
+    def _rejects_while_idle(self, place: Place) -> bool:
+        """If so its threads were not held up, and nothing further in is to blame."""
+        figures = self._pools.get(place) if isinstance(place, str) else None
+        return figures is not None and figures["rejected_while_idle"] > figures["rejected"] / 2
 
     def _spot(self, place: Place) -> Spot:
         if isinstance(place, Part):

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from harness.analysis.blocks import Blocks
 from harness.analysis.findings import Code, Effect, Finding
 from harness.analysis.nesting import Nesting
 from harness.analysis.run import Metrics
@@ -44,6 +47,19 @@ def ending_findings(
         can_stick = resource.timeouts and threads >= size
         if can_stick and Nesting(script.profile, script.program).can_deadlock(name):
             yield Finding(Code.BROKEN_DEADLOCK, "informs", (name,), {"timeouts": resource.timeouts})
+
+
+def storm_findings(metrics: Metrics, blocks: Blocks | None) -> Iterator[Finding]:
+    """Most of the work is for clients that have left, and they keep sending it again.
+
+    A storm may break out late in a long run, so the measure is the time in which most is lost.
+    """
+    losses = [each for each in blocks.courses if each.clause.key == "loss"] if blocks else []
+    stormy = np.mean(np.multiply(losses[0].hits, 2) > losses[0].totals) if losses else 0
+    least = (stormy or 1) / 2
+    is_retried = metrics.get("attempts", 0) > (1 + least) * metrics["offered"]
+    if is_retried and metrics["wasted_work_rate"] > least:
+        yield Finding(Code.RETRY_STORM, "informs")
 
 
 def _at_stop(totals: Totals) -> dict[str, float]:

@@ -15,6 +15,7 @@ class Code(StrEnum):
     FAILED = "failed"  # The error. repeat.
     DEADLOCK = "deadlock"  # The resources that jobs wait for. at_s, blocked, joining, queued.
     BROKEN_DEADLOCK = "broken-deadlock"  # The resource. timeouts.
+    RETRY_STORM = "retry-storm"
     OUT_OF_MEMORY = "out-of-memory"  # at_s, queued, running, limit_bytes.
     THREAD_CAP = "thread-cap"  # at_s, queued, running, threads, cap.
     MEMORY_CAP = "memory-cap"  # at_s, queued, running, cap.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from harness.analysis.breakdown import Breakdown, breakdown_of
 from harness.analysis.counts import Counts
 from harness.analysis.detail import Detail
-from harness.analysis.endings import ending_findings, ending_metrics
+from harness.analysis.endings import ending_findings, ending_metrics, storm_findings
 from harness.analysis.metrics import (
     pool_metrics,
     ratio,
@@ -78,6 +78,7 @@ def measure(run: Run, tally: Tally, totals: Totals, engine: Engine) -> Run:
     )
     if run.blocks and totals.stop == Stop.DONE and not run.trend:
         run = replace(run, findings=(*run.findings, *saturation_findings(script, setup, totals)))
+    run = replace(run, findings=(*run.findings, *storm_findings(run.metrics, run.blocks)))
     if tally.detail is None:
         return run
     overall = [clause.percentile for clause in tally.clauses if clause.percentile and not clause.of]

@@ -100,6 +100,7 @@ def pool_metrics(setup: Setup, totals: Totals, seconds: float) -> dict[str, Metr
             "rejected_while_idle": pool.rejected_while_idle,
             "busy_threads": ratio(pool.busy_s, seconds),
             "busy_rate": _busy_rate(pool.busy_s, spec.most_threads, seconds),
+            "held_mean_ms": ratio(pool.busy_s, pool.started) * 1000,
             "wait_mean_ms": ratio(pool.waited_s, pool.started) * 1000,
             "peak_wait_ms": pool.longest_wait_s * 1000,
             "peak_threads": pool.peak_threads,

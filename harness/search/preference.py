@@ -1,5 +1,7 @@
 """Which of the fixes that work is the best: the one that removes the cause."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from harness.analysis.causes import Cause, Where
@@ -11,7 +13,7 @@ from harness.analysis.saturation import busiest
 from harness.engines.tasks import Part
 from harness.spec.profile import Profile
 from harness.spec.setup import Setup
-from harness.workload.demand import run_demand
+from harness.workload.demand import task_demand
 from harness.workload.program import compile_program
 from harness.workload.script import write_script
 
@@ -68,22 +70,32 @@ def _apt(profile: Profile, judged: Judged) -> Iterator[Setting]:
 def _for_pool(profile: Profile, judged: Judged, cause: Cause) -> Iterator[Setting]:
     setup, name = judged.cell.setup, cause.root.name
     pool, figures = dict(setup.pools)[name], cause.parts[name]
-    by_threads = [_of_pool(setup, name, knob) for knob in _THREADS]
-    if cause.check.clause.kind == "share" and figures["rejected"]:  # It was full.
-        # A pool with a hand-off is meant to grow; any other, to let its queue take the peaks.
-        hands_off = pool.queue == 0 and pool.core != pool.max
-        grown = [_of_pool(setup, name, "max")] * hands_off
-        yield from (*grown, _of_pool(setup, name, "queue"), *by_threads[1:], by_threads[0])
-        return
-    tasks, demand = run_demand(profile, judged.cell.load)
-    task_s = demand.held_s[name] / max(figures["submitted"], tasks, 1)
-    limits_s = [each.limit / 1000 for each in profile.clauses if each.percentile]
-    bearable_s = min([*limits_s, profile.client.timeout if profile.client else float("inf")])
+    core, *grown = (_of_pool(setup, name, knob) for knob in _THREADS)
+    limits_ms = [each.limit for each in profile.clauses if each.percentile]
+    bearable_ms = min([*limits_ms, profile.client.timeout * 1000 if profile.client else math.inf])
     # A queue is too long if even all the threads could not work it off in time.
-    queue = float("inf") if pool.queue is None else pool.queue
-    if pool.max is not None and queue * task_s / pool.max > bearable_s:
+    queue = math.inf if pool.queue is None else pool.queue
+    if pool.max is not None and queue * figures["held_mean_ms"] / pool.max > bearable_ms:
         yield _of_pool(setup, name, "queue", larger=False)
-    yield from by_threads
+    if cause.check.clause.kind != "share" or not figures["rejected"]:
+        yield from (core, *grown)
+        return
+    # It was full. A queue is for chance peaks and bursts, and threads are for a load that stays.
+    hands_off = pool.queue == 0 and pool.core != pool.max
+    if hands_off or _most_needed(profile, judged, name) >= pool.most_threads:
+        yield from grown
+    yield from (_of_pool(setup, name, "queue"), *grown, core)
+
+
+def _most_needed(profile: Profile, judged: Judged, name: str) -> float:
+    """The threads of a pool that the busiest stage of each stream keeps busy, all together."""
+    cell, by_stream = judged.cell, defaultdict[int, float](float)
+    for span in write_script(profile, 0, 0, cell.load, profile.serving(cell.setup)).spans:
+        stage = span.stage
+        held_s = task_demand(profile, profile.streams[span.stream][1], stage.slower).held_s[name]
+        needed = max(stage.rate or 0, stage.closing_rate) * span.part * held_s
+        by_stream[span.stream] = max(by_stream[span.stream], needed)
+    return sum(by_stream.values())
 
 
 def _of_pool(setup: Setup, name: str, knob: Knob, *, larger: bool = True) -> Setting:

@@ -15,6 +15,8 @@ from harness.wording.fixes import fix_lines
 from harness.wording.own_code import call_remarks, limit_text
 from harness.wording.settings import idle_settings
 
+_COLLAPSES = (Code.BROKEN_DEADLOCK, Code.RETRY_STORM)  # They explain the misses that follow.
+
 
 @dataclass(frozen=True)
 class Account:
@@ -54,7 +56,7 @@ def _reasons(profile: Profile, result: PoolResult) -> Iterator[str]:
         return [finding_text(result, each) for each in findings if each.effect == effect]
 
     findings = result.judgement.findings
-    named = [finding_text(result, each) for each in findings if each.code == Code.BROKEN_DEADLOCK]
+    named = [finding_text(result, each) for each in findings if each.code in _COLLAPSES]
     times = result.task_times
     limits = [limit_text(times.limit, times.cores)] if times and times.limit else []
     if result.verdict == "backed":

@@ -53,6 +53,13 @@ def _broken_deadlock(finding: Finding, setup: Setup) -> Told:
     )
 
 
+def _retry_storm(finding: Finding, setup: Setup) -> Told:
+    return Told(
+        "There is a retry storm: clients time out and send their tasks again, which keeps the "
+        "backlog going."
+    )
+
+
 def _when(finding: Finding) -> str:
     figures = finding.figures
     return (
@@ -195,6 +202,7 @@ def _no_data(finding: Finding, setup: Setup) -> Told:
 _TELLERS = {
     Code.FAILED: _failed,
     Code.DEADLOCK: _deadlock,
+    Code.RETRY_STORM: _retry_storm,
     Code.BROKEN_DEADLOCK: _broken_deadlock,
     Code.OUT_OF_MEMORY: _out_of_memory,
     Code.THREAD_CAP: _cap,

@@ -27,6 +27,8 @@ def fix_lines(fixes: Fixes, *, simulated: bool) -> Iterator[str]:
         outcome = "would hold too" if at and works else outcome
         text = f"{opening * (works and not at)}{change_text(fix)} {outcome}"
         yield capitalised(f"{text}{f' ({figures})' if figures else ''}.")
+        if works and not at and fix.setting.knob == "queue" and not fix.setting.larger:
+            yield "A shorter queue makes the pool grow, or reject tasks, before they wait too long."
     tried = {(fix.setting.knob, fix.setting.name) for fix in fixes.found}
     futile = [each for each in fixes.futile if (each.knob, each.name) not in tried]
     if 0 < len(directions := _directions(futile)) <= _MOST_FUTILE:

@@ -122,10 +122,9 @@ def _client(figures: dict[str, float]) -> Iterator[str]:
             f"Clients made {whole(attempts, 'attempt')} for {whole(figures['offered'], 'task')}, "
             f"and got {format_number(figures['goodput_per_s'])} answers a second in time."
         )
-        storm = wasted > 0.5 and attempts > 1.5 * figures["offered"]
         if not math.isnan(wasted):
             text += f" {format_share(wasted)} of the work was done for clients that had left."
-        yield text + " That is a retry storm: the retries keep the backlog going." * storm
+        yield text
 
 
 def _upset(profile: Profile, figures: dict[str, float]) -> Iterator[str]:
