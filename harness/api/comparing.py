@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from harness.api.options import PathLike, read_option
 from harness.api.result import to_frame
-from harness.report.comparison import comparison_markdown, sentences
-from harness.results.changes import Change, Tolerance
-from harness.results.comparison import Match, Matches, match_results
+from harness.comparison.changes import Change
+from harness.comparison.matching import Match, Matches, match_results
+from harness.comparison.metrics import Tolerance
+from harness.report.comparison import comparison_markdown
 from harness.results.folder import folder_name
 from harness.results.model import Evidence, Row
 from harness.results.reading import MANIFEST, read_evidence
 from harness.spec.units import parse_percentage, parse_share
+from harness.wording.comparison import crossing_text, doubt_text, note_text, remark_text, sentences
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -32,6 +34,11 @@ class Comparison(Matches):
     def explanation(self) -> str:
         return "\n".join(sentences(self))
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What else differs between the two results, and what was left out."""
+        return tuple(map(note_text, self.context))
+
     @cached_property
     def changes(self) -> "DataFrame":
         """A row for each pool and figure."""
@@ -49,7 +56,13 @@ class Comparison(Matches):
             "tolerance": self.tolerance.ratio,
             "loss_tolerance": self.tolerance.share,
             "pools": [
-                {**_identity(match), "verdict": match.verdict, "doubts": list(match.doubts)}
+                {
+                    **_identity(match),
+                    "verdict": match.verdict,
+                    "crossed_slo": match.has_crossed,
+                    "faults": [crossing_text(match, each) for each in match.crossings],
+                    "doubts": list(map(doubt_text, match.doubts)),
+                }
                 for match in self.matches
             ],
             "changes": self._rows(),
@@ -69,11 +82,11 @@ def compare(
     tolerance: str | None = None,
     loss_tolerance: str | None = None,
 ) -> Comparison:
-    """Did any pool get worse, beyond both the noise and the tolerance?
+    """Did any pool cross its SLO, or get worse beyond the noise and the tolerance?
 
     Each side is a result, its folder, or the folder in which `check` put several decisions.
-    `tolerance` ("10%") is a part of the old latency or memory. `loss_tolerance` ("0.5%") is a part
-    of all tasks, for loss and caller_ran.
+    `tolerance` ("10%") is a part of the old latency, throughput or memory. `loss_tolerance`
+    ("0.5%") is a part of all tasks, for loss and caller_ran.
     """
     limits = {}
     if tolerance is not None:
@@ -106,9 +119,9 @@ def _identity(match: Match) -> Row:
 def _row(change: Change) -> Row:
     figures = {name: getattr(change, name) for name in ("old", "new", "change", "low", "high")}
     return {
-        "metric": change.metric.clause.column,
+        "metric": change.metric.column,
         **{name: None if math.isnan(value) else value for name, value in figures.items()},
         "test": "paired" if change.paired else "unpaired",
         "status": change.status,
-        "remark": change.remark or None,
+        "remark": remark_text(change) or None,
     }

@@ -26,10 +26,28 @@ def run_row(run: Run, name: str, verdict: str | None) -> Row:
         "repeat": run.repeat + 1,
         "seed": run.seed,
         **_figures(dict.fromkeys(METRIC_COLUMNS, math.nan) | run.metrics),
+        **_of_limited_kinds(run),
         "verdict": "failed" if run.error else verdict,
         "findings": " ".join(finding.code for finding in run.findings) or None,
         "machine": run.machine,
         "error": run.error,
+    }
+
+
+def kind_column(figure: str, kind: str) -> str:
+    return f"{figure}[{kind}]"
+
+
+def _of_limited_kinds(run: Run) -> Row:
+    """kinds.csv has only means, and `compare` needs each run's figures to tell the noise."""
+    limited = dict.fromkeys(each.of[0] for each in run.samples if len(each.of) == 1)
+    return {
+        kind_column(figure, kind): value
+        for kind in limited
+        for figure, value in _figures(run.kinds[kind]).items()
+        if figure in ("offered", "completed", "throughput_per_s")
+        or figure.startswith("latency_")
+        or figure.endswith("_rate")
     }
 
 

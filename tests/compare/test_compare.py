@@ -6,8 +6,8 @@ from scipy import stats
 
 import harness
 from harness.api.comparing import compare
+from harness.comparison.differences import paired_difference, unpaired_difference
 from harness.errors import InputError
-from harness.results.differences import paired_difference, unpaired_difference
 from tests.compare.trials import decision, simulate
 
 BEFORE, AFTER = [3.0, 5.0, 4.0, 7.0, 6.0], [4.5, 5.5, 6.0, 9.0, 6.5]
@@ -115,7 +115,7 @@ def test_work_moved_to_the_callers_is_a_regression(old):
 
 def test_lower_bounds_prove_only_what_they_can(old):
     def bounded(result):
-        pool = result.pools[0].model_copy(update={"lower_bounds": True})
+        pool = result.verdicts.pools[0].model_copy(update={"lower_bounds": True})
         return replace(result, verdicts=result.verdicts.model_copy(update={"pools": (pool,)}))
 
     slow = simulate(decision(slower=2))

@@ -16,11 +16,12 @@ def decision(slower: float = 1.0, fail: str = "0%", stage: str = "15s") -> dict[
         "fail": fail,
         "slo": {"p99": "1s", "loss": "5%"},
         "pool": "60/60/200",
+        "long_run": "1m",
     }
 
 
 def simulate(profile: Any, pool: str | None = None, **options: Any) -> Result:
-    return harness.check(profile, pool, **{"engine": "sim", "repeats": 5} | options)
+    return harness.check(profile, pool, **{"engine": "sim", "repeats": 5, "fixes": False} | options)
 
 
 def verdicts(old: Any, new: Any, tries: int, *, same_seed: bool, **options: Any) -> Counter[str]:

@@ -46,8 +46,11 @@ def _agrees(result: harness.Result, plant: Plant, fix: Fix) -> bool:
     row = result.pools[0]
     if {each.code for each in row.judgement.findings} & {Code.DEADLOCK, Code.BROKEN_DEADLOCK}:
         return fix.setting.knob in ("resource", "threads")
-    return bool(row.causes) and row.causes[0].root.where == plant.root and (
-        row.causes[0].root.name or "pool") == (fix.setting.name or "pool")
+    return (
+        bool(row.causes)
+        and row.causes[0].root.where == plant.root
+        and (row.causes[0].root.name or "pool") == (fix.setting.name or "pool")
+    )
 
 
 def with_fix(profile: Profile, fix: Fix) -> Profile:

@@ -172,7 +172,9 @@ def _retry_storm(service: _Service) -> Plant:
     client = {"timeout": ms(service.limit_s), "retries": random.randint(2, 3)}
     burst = math.ceil(service.drained(threads) * random.uniform(1.1, 1.6))
     short = math.ceil(service.drained(threads) * random.uniform(0.1, 0.3))
-    long = random.choice(["unbounded", math.ceil(service.drained(threads) * between(random, 2, 20))])
+    long = random.choice(
+        ["unbounded", math.ceil(service.drained(threads) * between(random, 2, 20))]
+    )
     return service.plant(
         f"{threads}/{threads}/{short}",
         f"{threads}/{threads}/{long}",

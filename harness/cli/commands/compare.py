@@ -18,7 +18,9 @@ Examples:
 @click.argument("old", type=click.Path())
 @click.argument("new", type=click.Path())
 @click.option(
-    "--tolerance", metavar="PERCENT", help="How much latency or memory may grow.  [default: 10%]"
+    "--tolerance",
+    metavar="PERCENT",
+    help="How much latency, throughput or memory may worsen.  [default: 10%]",
 )
 @click.option(
     "--loss-tolerance",
@@ -32,9 +34,9 @@ Examples:
 def compare(old: str, new: str, markdown: str | None, as_json: bool, **given: str | None) -> None:
     """Did it get worse?
 
-    OLD and NEW are result folders. Rows are matched by pool, unless each folder holds one pool. A
-    regression is a change beyond both the noise and the tolerance. The exit code is 0 for no
-    regression, 1 for a regression, and 3 if the runs could not have shown one.
+    OLD and NEW are result folders. Rows are matched by setup, unless each folder holds just one. A
+    regression is a change beyond the noise that crosses the SLO or passes the tolerance. The exit
+    code is 0 for no regression, 1 for a regression, and 3 if the runs could not have shown one.
     """
     from harness.api import comparing
     from harness.api.output_files import check_replaceable

@@ -1,23 +1,34 @@
-"""Judges each figure of a pool in a new result against the same figure in an old one."""
+"""Judges each figure of a setup in a new result against the same figure in an old one."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 from typing import Literal
 
-from harness.results.differences import (
+from harness.comparison.differences import (
     Difference,
     log_percentile_variance,
     paired_difference,
     share_variance,
     unpaired_difference,
 )
-from harness.results.model import PoolResult, Row
-from harness.spec.slo import Clause, latency_column
+from harness.comparison.metrics import NEARLY_ZERO, Metric, Tolerance
+from harness.comparison.sides import Side
 
 Status = Literal["worse", "unclear", "same", "better"]
+Remark = Literal[
+    "crosses",  # It was within its limit, and is not.
+    "one-repeat",
+    "noisy",
+    "trivial",
+    "old-bound",  # Tasks were left unfinished on that side.
+    "new-bound",
+    "more-lost",
+    "fewer-lost",
+    "lag",
+]
 
 # The chance that noise passes for a change, shared among all the figures that differ. On the same
 # seeds noise is the machine's alone, and seldom reaches the tolerance. On other seeds it often
@@ -27,73 +38,6 @@ _MINOR_WEIGHT = 0.2  # Of that chance, for a figure that is only watched.
 _DOUBT_CHANCE = 0.05
 # "No regression" has to rule out a change of this size, or of twice the tolerance if that is more.
 _RULED_OUT_RATIO, _RULED_OUT_SHARE = 0.25, 0.02
-_TRIVIAL_MS, _TRIVIAL_MIB = 1.0, 16.0
-_NEARLY_ZERO = 0.1  # Stands in for a smaller time or size, since zero has no ratio.
-
-
-@dataclass(frozen=True)
-class Tolerance:
-    ratio: float = 0.10  # Of the old value, for times and memory.
-    share: float = 0.005  # Of all tasks, for loss and caller_ran.
-
-
-@dataclass(frozen=True)
-class Metric:
-    """A figure to compare. Higher is worse. Shares change by points, and the rest by a ratio."""
-
-    clause: Clause  # Its limit plays no part.
-    major: bool  # A minor one can regress, but its noise does not stand in the way of a verdict.
-
-    @property
-    def is_share(self) -> bool:
-        return self.clause.kind == "share"
-
-    @property
-    def trivial(self) -> float:
-        """A change no larger than this never counts, whatever its ratio."""
-        if self.is_share:
-            return 0.0
-        return _TRIVIAL_MIB if self.clause.key == "memory" else _TRIVIAL_MS
-
-    def scaled(self, value: float) -> float:
-        return value if self.is_share else math.log(max(value, _NEARLY_ZERO))
-
-    def unscaled(self, step: float) -> float:
-        return step if self.is_share else math.expm1(min(step, 100))
-
-
-def metrics_for(slo: Iterable[Clause]) -> list[Metric]:
-    """The SLO's figures and p99 decide. The median, p95 and memory are watched too."""
-    usual = [
-        *(Clause(f"p{rank}", latency_column(rank), 0, "percentile", rank) for rank in (50, 95, 99)),
-        Clause("memory", "peak_memory_mib", 0, "peak"),
-    ]
-    metrics = {each.key: Metric(each, each.key == "p99") for each in usual}
-    metrics |= {each.key: Metric(each, True) for each in slo if not each.of and each.kind != "rate"}
-    order = ("percentile", "share", "peak")
-    return sorted(
-        metrics.values(), key=lambda each: (order.index(each.clause.kind), each.clause.percentile)
-    )
-
-
-@dataclass(frozen=True)
-class Side:
-    """One pool in one of the two results."""
-
-    pool: PoolResult
-    runs: Sequence[Row]
-    streams: int  # See `Manifest`.
-
-    def values(self, column: str) -> dict[object, float]:
-        """By seed and repeat, for the runs that measured it."""
-        return {
-            (self.streams, run["seed"], run["repeat"]): value
-            for run in self.runs
-            if isinstance(value := run.get(column), int | float) and math.isfinite(value)
-        }
-
-    def mean(self, column: str) -> float:
-        return fmean(self.values(column).values() or [0.0])
 
 
 @dataclass(frozen=True)
@@ -107,7 +51,7 @@ class Change:
     high: float
     paired: bool
     status: Status
-    remark: str = ""
+    remark: Remark | None = None
 
 
 @dataclass(frozen=True)
@@ -120,7 +64,7 @@ class Contrast:
 
     @cached_property
     def _values(self) -> tuple[list[float], list[float], bool]:
-        old, new = (side.values(self.metric.clause.column) for side in (self.old, self.new))
+        old, new = (side.values(self.metric.column) for side in (self.old, self.new))
         shared = [key for key in old if key in new]
         if len(shared) > 1:
             return [old[key] for key in shared], [new[key] for key in shared], True
@@ -129,7 +73,7 @@ class Contrast:
     @property
     def comparable(self) -> bool:
         # Each engine has its own idea of memory: a heap, a process or an estimate.
-        if self.metric.clause.key == "memory" and self.old.pool.engine != self.new.pool.engine:
+        if self.metric.clause.key == "memory" and self.old.row.engine != self.new.row.engine:
             return False
         return all(self._values[:2])
 
@@ -144,13 +88,13 @@ class Contrast:
         means = fmean(old), fmean(new)
         if min(len(old), len(new)) < 2:
             step = metric.unscaled(metric.scaled(means[1]) - metric.scaled(means[0]))
-            return Change(metric, *means, step, math.nan, math.nan, paired, "unclear", "one repeat")
+            return Change(metric, *means, step, math.nan, math.nan, paired, "unclear", "one-repeat")
         scaled = [metric.scaled(value) for value in old], [metric.scaled(value) for value in new]
         if paired:
             difference = paired_difference(*scaled)
         else:
             difference = unpaired_difference(*scaled, self._least_variance())
-        judged: tuple[Status, str] = "same", ""
+        judged: tuple[Status, Remark | None] = "same", None
         if self.weight:
             chance = (_PAIRED_CHANCE if paired else _UNPAIRED_CHANCE) * self.weight / all_weight
             judged = self._qualified(self._status(difference, tolerance, chance), tolerance)
@@ -158,21 +102,35 @@ class Contrast:
         change, low, high = (metric.unscaled(difference.mean + by) for by in (0, -reach, reach))
         return Change(metric, *means, change, low, high, paired, *judged)
 
+    @cached_property
+    def _crosses(self) -> bool:
+        """Whether it goes over the new limit. No tolerance covers that."""
+        check, (old, new) = self.new.check(self.metric.clause), map(fmean, self._values[:2])
+        if check is None or abs(new - old) <= self.metric.trivial:
+            return False
+        return check.over_limit and not check.clause.is_broken_by(old)
+
     def _least_variance(self) -> float:
-        clause, sides = self.metric.clause, (self.old, self.new)
+        metric, sides = self.metric, (self.old, self.new)
+        clause, offered, completed = metric.clause, *map(metric.column_of, ("offered", "completed"))
         if clause.kind == "share":
-            return fmean(share_variance(s.mean(clause.column), s.mean("offered")) for s in sides)
+            return fmean(share_variance(s.mean(metric.column), s.mean(offered)) for s in sides)
+        if clause.kind == "rate":  # As for a Poisson count.
+            return fmean(1 / max(side.mean(completed), 1) for side in sides)
         if clause.kind == "peak":
             return 0.0
         return fmean(
-            log_percentile_variance(side.pool.curve_ms, clause.percentile, side.mean("completed"))
+            log_percentile_variance(side.row.curve_ms, clause.percentile, side.mean(completed))
             for side in sides
         )
 
     def _status(self, difference: Difference, tolerance: Tolerance, chance: float) -> Status:
-        metric, step = self.metric, difference.mean
+        metric, step = self.metric, difference.mean * self.metric.worse
         allowed = tolerance.share if metric.is_share else tolerance.ratio
-        if abs(step) > difference.reach(chance) and self._exceeds(abs(step), allowed):
+        is_sure = abs(step) > difference.reach(chance)
+        if self._crosses:
+            return "worse" if is_sure and step > 0 else "unclear"
+        if is_sure and self._exceeds(abs(step), allowed):
             return "worse" if step > 0 else "better"
         doubt = difference.reach(_DOUBT_CHANCE)
         ruled_out = max(2 * allowed, _RULED_OUT_SHARE if metric.is_share else _RULED_OUT_RATIO)
@@ -180,32 +138,36 @@ class Contrast:
         return "unclear" if suspect or self._exceeds(step + doubt, ruled_out) else "same"
 
     def _exceeds(self, step: float, allowed: float) -> bool:
-        metric, change = self.metric, self.metric.unscaled(step)
-        base = max(min(map(fmean, self._values[:2])), _NEARLY_ZERO)
+        """Whether a step of this size for the worse is beyond what is allowed."""
+        metric = self.metric
+        change = metric.unscaled(step * metric.worse) * metric.worse
+        base = max(min(map(fmean, self._values[:2])), NEARLY_ZERO)
         return change > allowed and (metric.is_share or change * base > metric.trivial)
 
-    def _qualified(self, status: Status, tolerance: Tolerance) -> tuple[Status, str]:
+    def _qualified(self, status: Status, tolerance: Tolerance) -> tuple[Status, Remark | None]:
         """Takes back what the latencies seem to show, where they cannot show it."""
-        remark = "needs more repeats" if status == "unclear" else ""
-        before, after = map(fmean, self._values[:2])
-        if status == "same" and tolerance.ratio * before < after - before <= self.metric.trivial:
-            remark = f"a change of under {self.metric.clause.show(self.metric.trivial)}"
-        if self.metric.clause.kind != "percentile":
+        metric, (before, after) = self.metric, map(fmean, self._values[:2])
+        remark: Remark | None = "noisy" if status == "unclear" else None
+        if status == "same" and tolerance.ratio * before < after - before <= metric.trivial:
+            remark = "trivial"
+        if status == "worse" and self._crosses:
+            remark = "crosses"
+        if metric.clause.kind != "percentile":
             return status, remark
-        old, new = self.old, self.new
-        more_loss = new.mean("loss_rate") - old.mean("loss_rate")
+        old, new, loss = self.old, self.new, metric.column_of("loss_rate")
+        more_loss = new.mean(loss) - old.mean(loss)
         if status != "worse":
-            if new.pool.lower_bounds:
-                return "unclear", "the new figure is only a lower bound"
+            if new.row.lower_bounds:
+                return "unclear", "new-bound"
             if status == "better" and more_loss > tolerance.share:
-                return "same", "faster, but more tasks were lost"
+                return "same", "more-lost"
             return status, remark
-        if old.pool.lower_bounds:
-            return "unclear", "the old figure is only a lower bound"
+        if old.row.lower_bounds:
+            return "unclear", "old-bound"
         more_lag_ms = new.mean("lag_p99_ms") - old.mean("lag_p99_ms")
-        if more_lag_ms > 0 and after - more_lag_ms <= before * (1 + tolerance.ratio):
-            return "unclear", "the harness's own lag could explain it"
-        return status, "slower, but fewer tasks were lost" if more_loss < -tolerance.share else ""
+        if more_lag_ms > 0 and after - more_lag_ms <= before * (1 + tolerance.ratio * (not remark)):
+            return "unclear", "lag"
+        return status, remark or ("fewer-lost" if more_loss < -tolerance.share else None)
 
 
 def judge_changes(

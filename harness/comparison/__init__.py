@@ -1,0 +1,1 @@
+"""Compares two results: did anything get worse?"""
