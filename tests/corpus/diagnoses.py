@@ -3,21 +3,24 @@
 from dataclasses import dataclass
 
 import harness
+from harness.analysis.causes import Where
 from harness.analysis.findings import Code
 from harness.analysis.fixes import Fix
 from harness.spec.pool import parse_pool
+from harness.spec.setup import ONLY_POOL
 from tests.corpus.draws import Profile
 from tests.corpus.lasting import check
-from tests.corpus.planted import Plant, draw_plant
+from tests.corpus.planted import draw_plant
 
 _NAMED_IN_WORDS = ("deadlock", "retry storm")
+_PLACES = {"resource": Where.RESOURCE, "cpus": Where.CPU}
 
 
 @dataclass(frozen=True)
 class Diagnosis:
     names_it: bool  # The first fix turns the spoiled setting back.
     holds: bool  # With that fix written into the profile, a new `check` backs it.
-    agrees: bool  # The cause that is stated is the one that the first fix removes.
+    agrees: bool  # The first fix changes the pool, resource or CPU that the explanation blames.
     explanation: str
 
 
@@ -37,20 +40,17 @@ def diagnose(cause: str, seed: int) -> Diagnosis | None:
     return Diagnosis(
         first.setting == plant.cure and is_told,
         check(with_fix(plant.spoiled, first)).backed,
-        _agrees(result, plant, first),
+        _agrees(result, first),
         result.explanation,
     )
 
 
-def _agrees(result: harness.Result, plant: Plant, fix: Fix) -> bool:
+def _agrees(result: harness.Result, fix: Fix) -> bool:
     row = result.pools[0]
     if {each.code for each in row.judgement.findings} & {Code.DEADLOCK, Code.BROKEN_DEADLOCK}:
         return fix.setting.knob in ("resource", "threads")
-    return (
-        bool(row.causes)
-        and row.causes[0].root.where == plant.root
-        and (row.causes[0].root.name or "pool") == (fix.setting.name or "pool")
-    )
+    roots = [(each.root.where, each.root.name or ONLY_POOL) for each in row.causes]
+    return roots[:1] == [(_PLACES.get(fix.setting.knob, Where.POOL), fix.setting.name or ONLY_POOL)]
 
 
 def with_fix(profile: Profile, fix: Fix) -> Profile:

@@ -6,11 +6,16 @@ from random import Random
 
 import harness
 from harness.analysis.verdict import Verdict
+from harness.spec.pool import parse_pool
 from tests.corpus.draws import Profile, between, ms, stage, wait
 
 SHORT_S, HOUR_S = 20, 3600
 HOUR_SEED, HOUR_REPEATS = 777, 3
 CLEAR_MARGIN = 1.25  # A figure is clearly over its limit, or under it, by this factor.
+_HOPELESS = 3  # Times a limit. No hour is played for a case that misses by more in 20 s.
+FAR_OVER = "refuted on its own 20 s, by over 3 times a limit"
+WRONGLY_BACKED = "backed, but the hour clearly fails"
+CLEARLY_HOLDS = "although the hour clearly holds"
 
 
 @dataclass(frozen=True)
@@ -91,8 +96,8 @@ def _with_a_second_pool(random: Random, threads: int, held_s: float) -> tuple[Pr
     }, call.p99_s * count**0.3
 
 
-def check(profile: Profile, pool: object = None, **options: object) -> harness.Result:
-    return harness.check(profile, pool, **{"engine": "sim", "fixes": False} | options)
+def check(profile: Profile, **options: object) -> harness.Result:
+    return harness.check(profile, **{"engine": "sim", "fixes": False} | options)
 
 
 def play_hour(profile: Profile, load: float = 1.0) -> Hour:
@@ -102,3 +107,36 @@ def play_hour(profile: Profile, load: float = 1.0) -> Hour:
     judgement = check(hour, seed=HOUR_SEED, repeats=HOUR_REPEATS, load=load).pools[0].judgement
     is_broken = any(each.effect == "refutes" for each in judgement.findings)
     return Hour(judgement.verdict, judgement.strain, is_broken)
+
+
+def outcome(seed: int) -> str:
+    """What became of the verdict on one case."""
+    profile = draw_case(seed).profile
+    row = check(profile).pools[0]
+    refuted_at_once = row.verdict == "refuted" and row.long_run is None
+    if refuted_at_once and row.judgement.strain > _HOPELESS:
+        return FAR_OVER
+    hour = play_hour(profile)
+    if row.verdict == "backed":
+        return WRONGLY_BACKED if hour.clearly_fails else f"backed, and the hour is {hour.verdict}"
+    verdict = "refuted by the long run" if row.verdict == "refuted" else row.verdict
+    verdict = "refuted on its own 20 s" if refuted_at_once else verdict
+    return f"{verdict}, {CLEARLY_HOLDS}" if hour.clearly_holds else verdict
+
+
+def alike_verdicts(seed: int) -> set[Verdict]:
+    """On three ways to write one pool. None ever fills its queue, so none grows or rejects."""
+    profile = draw_case(seed).profile
+    n = parse_pool(pool_of(profile)).max
+    pools = [f"fixed/{n}", f"{n}/{4 * n}/unbounded", f"{n}/{n}/2147483647"]
+    return {check(with_pool(profile, pool)).verdict for pool in pools}
+
+
+def pool_of(profile: Profile) -> str:
+    """The one that is near its capacity, or that holds the resource that is."""
+    return profile.get("pool") or profile["pools"]["async"]
+
+
+def with_pool(profile: Profile, pool: str) -> Profile:
+    several = "pools" in profile
+    return profile | ({"pools": profile["pools"] | {"async": pool}} if several else {"pool": pool})

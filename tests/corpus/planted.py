@@ -10,7 +10,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
 
-from harness.analysis.causes import Where
 from harness.analysis.fixes import Setting
 from tests.corpus.draws import Profile, Wait, ample, between, ms, stage, wait
 
@@ -20,7 +19,6 @@ class Plant:
     sound: Profile
     spoiled: Profile
     cure: Setting
-    root: Where
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class _Service:
         return usual | {"cpus": 1} | pools | given
 
     def plant(self, sound: str, spoiled: str, cure: Setting, **given) -> Plant:
-        return Plant(self.profile(sound, **given), self.profile(spoiled, **given), cure, Where.POOL)
+        return Plant(self.profile(sound, **given), self.profile(spoiled, **given), cure)
 
     def roomy_pool(self) -> str:
         threads = math.ceil(ample(self.busy) * self.random.uniform(1, 2))
@@ -132,7 +130,7 @@ def _inner_resource(service: _Service) -> Plant:
         service.profile(pool, steps=steps, resources=others | {"db": {"size": size, **timeout}})
         for size in (ample(needed), service.too_few(needed))
     )
-    return Plant(sound, spoiled, Setting("resource", "db"), Where.RESOURCE)
+    return Plant(sound, spoiled, Setting("resource", "db"))
 
 
 def _cpu(service: _Service) -> Plant:
@@ -141,7 +139,7 @@ def _cpu(service: _Service) -> Plant:
     steps = [{"cpu": ms(cpu_s)}, wait(random, service.work.mean_s - cpu_s).step]
     service, pool = replace(service, has_cpu=False), service.roomy_pool()
     sound, spoiled = (service.profile(pool, steps=steps, cpus=cpus) for cpus in (4 * few, few))
-    return Plant(sound, spoiled, Setting("cpus"), Where.CPU)
+    return Plant(sound, spoiled, Setting("cpus"))
 
 
 def _deadlock(service: _Service) -> Plant:
@@ -162,7 +160,7 @@ def _deadlock(service: _Service) -> Plant:
         )
         for size in (enough, few)
     )
-    return Plant(sound, spoiled, Setting("resource", "db"), Where.RESOURCE)
+    return Plant(sound, spoiled, Setting("resource", "db"))
 
 
 def _retry_storm(service: _Service) -> Plant:
