@@ -27,11 +27,11 @@ def between(random: Random, low: float, high: float) -> float:
 
 
 def ms(seconds: float) -> str:
-    return f"{seconds * 1000:.3f}ms"
+    return f"{seconds * 1000:.4f}ms"
 
 
 def stage(per_s: float, length_s: float) -> Profile:
-    return {"rate": f"{per_s:.3f}/s", "for": f"{length_s:g}s"}
+    return {"rate": f"{per_s:.4f}/s", "for": f"{length_s:g}s"}
 
 
 def wait(random: Random, mean_s: float) -> Wait:
