@@ -68,7 +68,7 @@ def test_example_commands_run(page, tmp_path, monkeypatch):
     for folder in ("decisions", "src/main/resources"):
         shutil.copytree(SHOP / folder, folder)
         shutil.copytree(SHOP / folder, f"examples/shop/{folder}")
-    shutil.copy(ROOT / "tests/importers/evidence/files/jmeter-batched.jtl", "results.jtl")
+    shutil.copy(ROOT / "tests/importers/logs/samples/jmeter.jtl", "results.jtl")
     for text in blocks(page, "yaml"):
         if named := re.match(r"# (\S+\.yaml)\n", text):
             Path(named[1]).write_text(text, encoding="utf-8")

@@ -35,8 +35,15 @@ class BoundedExecutor(Executor):
     """A pool that starts threads up to core, then queues, then grows to max, then rejects.
 
     `queue_capacity` 0 is a direct hand-off. None, there or for `max_size`, is unbounded.
-    `keep_alive` is in seconds. `on_reject` hears of each firing of the policy before it acts, and
-    `on_discard` of each task that a policy drops silently; both run on the submitter's thread.
+    A thread above core leaves after `keep_alive` idle seconds, and with `core_timeout` any does.
+    `thread_factory` takes a worker's target and returns an unstarted `Thread`. If it returns None,
+    or `start()` raises RuntimeError, the task goes on as if no thread were allowed.
+    `on_reject` hears of each firing of the policy before it acts, and `on_discard` of each task
+    that a policy drops silently. They and the factory run outside the pool's lock, and the first
+    two on the submitter's thread. A bad setting raises ValueError.
+
+    `map` submits everything at once, so a bounded queue wants caller-runs. The properties take
+    constant time and no lock, so together they are not one snapshot.
     """
 
     def __init__(
@@ -76,7 +83,10 @@ class BoundedExecutor(Executor):
         _pools.add(self)
 
     def execute(self, task: Task) -> None:
-        """Run `task()` some time, with no future. If it raises, its thread is replaced."""
+        """Run `task()` some time, with no future.
+
+        If it raises, `threading.excepthook` gets the error and its thread is replaced.
+        """
         if not callable(task):
             raise TypeError(f"A task must be callable, not {type(task).__name__}.")
         while not self._workers.admit(task):
@@ -84,6 +94,7 @@ class BoundedExecutor(Executor):
                 return
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> FutureTask[T]:
+        """The future is also the queued task. An error shows only there."""
         future = FutureTask(fn, args, kwargs)
         self.execute(future)
         return future
@@ -128,7 +139,12 @@ class BoundedExecutor(Executor):
         keep_alive: float | None = None,
         core_timeout: bool | None = None,
     ) -> None:
-        """Change the given settings together, or raise ValueError and change none."""
+        """Change the given settings together, or raise ValueError and change none.
+
+        A higher core starts threads for tasks already queued; a higher max does nothing until the
+        queue is full. Threads over a lower max leave once idle. Those over a lower core leave
+        after a whole keep-alive, and each call restarts their clocks.
+        """
         self._workers.resize(core_size, max_size, keep_alive, core_timeout)
 
     def remove(self, task: Task) -> bool:
@@ -156,7 +172,10 @@ class BoundedExecutor(Executor):
             self.await_termination()
 
     def shutdown_now(self) -> list[Task]:
-        """Refuse new tasks, set `interrupted` and return the queued tasks, in order."""
+        """Refuse new tasks, set `interrupted` and return the queued tasks, in order.
+
+        Their futures stay pending: call or cancel them.
+        """
         self._workers.close()
         tasks = self._withdraw(lambda _: True)
         self.interrupted.set()
