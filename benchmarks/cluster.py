@@ -10,7 +10,8 @@ from benchmarks.figure import Figure
 from tests.cluster.loopback import Cluster
 from tests.support import level
 
-PROFILE = level(130, 1800, slo={"p99": "800ms", "loss": "0.1%"})  # 234,000 tasks a run.
+# 234,000 tasks a run.
+PROFILE = level(130, 1800, slo={"p99": "800ms", "loss": "0.1%"}, long_run="0s")
 GRID = {"core": "10..49", "max": 50, "queue": [0, 20, 100, 200, 1000]}
 
 

@@ -146,7 +146,7 @@ def _report_files() -> list[str]:
 def _dispatcher(scheduler: str | None) -> contextlib.AbstractContextManager[Dispatcher]:
     if scheduler is None:
         return contextlib.nullcontext(LocalDispatcher())
-    from harness.runner.cluster import connect  # Dask is an extra.
+    from harness.cluster.connection import connect  # Dask is an extra.
 
     return connect(scheduler)
 

@@ -14,7 +14,10 @@ from harness.runner.crowding import duration_s, runs_that_fit, starts_at_once
 from harness.runner.experiment import Experiment, Order
 
 
+@dataclass(frozen=True)
 class LocalDispatcher:
+    cancelled: threading.Event | None = None  # Lets another thread end one round.
+
     def prepare(self, engine: Engine) -> dict[str, str]:
         return engine.prepare()
 
@@ -28,12 +31,17 @@ class LocalDispatcher:
     ) -> Generator[Run, None, None]:
         width = _width(experiment, orders, most)
         with ThreadPoolExecutor(width, "poolproof-run") as threads:
-            crowd = _Crowd(experiment, threads, width)
+            crowd = _Crowd(experiment, threads, width, self.cancelled or threading.Event())
             try:
                 yield from crowd.play(deque(orders))
             finally:
                 crowd.cancelled.set()
                 threads.shutdown(cancel_futures=True)
+
+
+def narrowed(width: int) -> int:
+    """How many runs to play at once, after this many have lagged."""
+    return max(1, width * 2 // 3)
 
 
 def _width(experiment: Experiment, orders: Sequence[Order], most: int | None) -> int:
@@ -51,8 +59,14 @@ class _Playing:
 class _Crowd:
     """Starts runs while there is room, and makes less room when they turn out to lag."""
 
-    def __init__(self, experiment: Experiment, threads: ThreadPoolExecutor, width: int) -> None:
-        self.cancelled = threading.Event()
+    def __init__(
+        self,
+        experiment: Experiment,
+        threads: ThreadPoolExecutor,
+        width: int,
+        cancelled: threading.Event,
+    ) -> None:
+        self.cancelled = cancelled
         self._experiment, self._threads, self._width = experiment, threads, width
         self._real, self._most_starting = experiment.engine.real, starts_at_once(width)
         self._playing: set[_Playing] = set()
@@ -92,5 +106,5 @@ class _Crowd:
             return run
         # A run that started under a wider limit says nothing about the present one.
         if run.noise.distorting and playing.width == self._width:
-            self._width = max(1, min(self._width, playing.neighbours + 1) * 2 // 3)
+            self._width = narrowed(min(self._width, playing.neighbours + 1))
         return replace(run, neighbours=playing.neighbours)

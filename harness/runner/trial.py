@@ -16,7 +16,6 @@ from harness.engines.own.timing import TaskTimes
 from harness.engines.sim.engine import SimEngine
 from harness.errors import RunError
 from harness.runner.experiment import Dispatcher, Experiment, Order
-from harness.runner.local import LocalDispatcher
 from harness.runner.long_runs import MOST_LONG_RUNS, LongExperiment
 from harness.runner.progress import Progress
 from harness.spec.limits import MAX_CPUS
@@ -54,7 +53,7 @@ class Trial:
         engine = self.experiment.engine
         if isinstance(engine, SimEngine):
             return Trial(self.experiment, self.dispatcher, self.jobs)
-        return Trial(Experiment(self.profile, SimEngine(), self.experiment.seed), LocalDispatcher())
+        return Trial(Experiment(self.profile, SimEngine(), self.experiment.seed), self.dispatcher)
 
     @cached_property
     def _long(self) -> LongExperiment:
@@ -75,7 +74,7 @@ class Trial:
         if times not in self._models:
             profile = load_profile(self.profile.source.data | profile_keys(times))
             experiment = Experiment(profile, SimEngine(), self.experiment.seed)
-            self._models[times] = Trial(experiment, LocalDispatcher())
+            self._models[times] = Trial(experiment, self.dispatcher)
         model = self._models[times]
         written = model.profile.setup(dict(judged.cell.setup.pools))
         setup = replace(judged.cell.setup, resources=written.resources, cpus=written.cpus)

@@ -2,25 +2,29 @@ import platform
 import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 import pytest
 
 import harness
 from harness.analysis.run import Cell
+from harness.cluster import connection as cluster
+from harness.cluster import dispatcher as dealing
 from harness.engines.jvm.engine import JvmEngine
 from harness.engines.python.engine import PythonEngine
 from harness.errors import InputError, RunError
-from harness.runner import cluster, roster
 from harness.runner.experiment import Experiment, Order
 from harness.runner.progress import Progress
+from harness.runner.trial import Trial
 from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.setup import Setup
 from tests.cluster.loopback import Cluster, alive
-from tests.support import level, wait_until
+from tests.support import level, wait_until, write_profile
 
 ENDLESS, BRIEF = level(1, 600, "1ms"), level(20, 1, "5ms")
+SHORT = level(100, 20, slo={"p99": "800ms", "loss": "1%"}, long_run="2m")
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +41,9 @@ def pair(started):
 
 def play(dispatcher, profile, repeats, most=None):
     experiment = Experiment(load_profile(profile), PythonEngine(), seed=1)
-    orders = [Order(Cell(parse_pool("fixed/4")), repeat, True) for repeat in range(repeats)]
+    orders = [
+        Order(Cell(Setup.of(parse_pool("fixed/4"))), repeat, True) for repeat in range(repeats)
+    ]
     return dispatcher.play(experiment, orders, most)
 
 
@@ -60,9 +66,12 @@ def test_a_replayed_sweep_gives_the_same_bytes_with_no_shared_disk(pair, tmp_pat
     monkeypatch.chdir(tmp_path)
     rows = "".join(f"{each / 100},{0.01 * (1 + each % 17)}\n" for each in range(2000))
     (tmp_path / "tasks.csv").write_text(f"arrival_s,service_s\n{rows}", encoding="utf-8")
-    (tmp_path / "replay.yaml").write_text("replay: tasks.csv\nslo: {p99: 1s}", encoding="utf-8")
-    for profile in ("replay.yaml", "mixed"):
+    (tmp_path / "replay.yaml").write_text(
+        "replay: tasks.csv\nslo: {p99: 1s}\nlong_run: 1m", encoding="utf-8"
+    )
+    for profile in ("replay.yaml", write_profile(Path("short.yaml"), SHORT).name):
         grid = {"core": "4..20:4", "max": 30, "queue": [0, 50], "load": [1, 2], "engine": "sim"}
+        grid |= {"repeats": 2, "fixes": False}
         here = harness.sweep(profile, **grid, out=f"here-{profile}").folder
         there = harness.sweep(
             profile, **grid, out=f"there-{profile}", scheduler=pair.address
@@ -75,17 +84,38 @@ def test_a_replayed_sweep_gives_the_same_bytes_with_no_shared_disk(pair, tmp_pat
 def test_the_searches_give_the_same_answers_as_at_home(pair):
     for search, asked in ((harness.size, {"max": "14..20"}), (harness.capacity, {"pool": "4/4/5"})):
         here, there = (
-            search("steady", confirm="none", scheduler=where, **asked).answer
+            search(SHORT, confirm="none", scheduler=where, **asked).answer
             for where in (None, pair.address)
         )
         assert (there.verdict, there.data) == ("backed", here.data)
 
 
-def test_the_simulated_machine_is_the_clients(pair, monkeypatch):
-    expected = load_profile("cpu-bound").source.data | {"cpus": 37}
-    monkeypatch.setattr("harness.runner.rounds.machine_cpus", lambda: 37)
-    there = harness.check("cpu-bound", engine="sim", scheduler=pair.address)
-    assert there.run_rows == harness.check(expected, engine="sim").run_rows
+def test_long_runs_and_fixes_are_played_on_the_cluster(pair, monkeypatch):
+    profile = level(130, 10, slo={"p99": "500ms", "loss": "1%"}, long_run="2m")
+    here = harness.check(profile, "4/4/20", engine="sim").to_json()["fixes"]
+    monkeypatch.setattr("harness.runner.local.LocalDispatcher.play", None)
+    there = harness.check(profile, "4/4/20", engine="sim", scheduler=pair.address)
+    assert there.to_json()["fixes"] == here
+    assert here[0]["verdict"] == "backed"
+    with cluster.connect(pair.address) as dispatcher:
+        real = Trial(Experiment(load_profile(profile), PythonEngine(), seed=1), dispatcher)
+        [judged] = real.what_if.assess([Cell(Setup.of(parse_pool("fixed/40")))], 5)
+    assert judged.judgement.verdict == "backed"
+
+
+def test_two_commands_take_turns_on_a_machine(pair):
+    def most_processes(playing):
+        most = 0
+        while not all(each.done() for each in playing):
+            most = max(most, sum(map(alive, pair.run_processes())))
+            wait(playing, 0.05)
+        return most
+
+    with cluster.connect(pair.address) as dispatcher, ThreadPoolExecutor() as threads:
+        dispatcher.prepare(PythonEngine())
+        playing = [threads.submit(list, play(dispatcher, BRIEF, 1)) for _ in range(2)]
+        assert most_processes(playing) == 1
+        assert [run.error for each in playing for run in each.result()] == [None, None]
 
 
 @pytest.mark.parametrize(("most", "neighbours"), [(None, 3), (2, 1)])
@@ -97,16 +127,16 @@ def test_real_runs_play_side_by_side_and_know_their_neighbours(pair, most, neigh
     assert 1 <= max(run.neighbours for run in runs) <= neighbours
 
 
-def test_closing_the_round_ends_its_runs(pair):
-    # One thread takes ten minutes over what a thread for each task does in a second.
-    profile = {"arrivals": [{"burst": 600}], "steps": [{"wait": "1s"}], "drain": "10m"}
-    experiment = Experiment(load_profile(profile), PythonEngine(), seed=1)
-    orders = [Order(Cell(parse_pool(pool)), 0, True) for pool in ("cached", "single")]
-    with cluster.connect(pair.address) as dispatcher:
-        with closing(dispatcher.play(experiment, orders, None)) as runs:
-            next(runs)
-            wait_until(pair.run_processes, "the long run plays")
-        assert not pair.run_processes()
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs signals")
+def test_an_interrupted_command_ends_its_runs_before_it_exits(pair):
+    code = f"import harness; harness.check({ENDLESS}, 'single', scheduler={pair.address!r})"
+    code = f"import signal; signal.signal(signal.SIGTERM, signal.default_int_handler); {code}"
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL) as client:
+        try:
+            wait_until(pair.run_processes, "runs play")
+        finally:
+            client.terminate()
+    assert not pair.run_processes()
 
 
 def test_killing_the_client_ends_its_runs(pair):
@@ -129,10 +159,10 @@ def test_engines_are_prepared_on_the_workers(pair, monkeypatch):
 
 
 def test_killing_a_worker_loses_no_simulated_run(pair):
-    grid = {"core": "5..50", "max": 50, "queue": [0, 20, 200], "engine": "sim"}
+    grid = {"core": "5..50", "max": 50, "queue": [0, 20, 200], "engine": "sim", "fixes": False}
     progress = Counting(pair.workers[0].kill)
-    there = harness.sweep("steady", **grid, scheduler=pair.address, progress=progress)
-    assert there.run_rows == harness.sweep("steady", **grid).run_rows
+    there = harness.sweep(SHORT, **grid, scheduler=pair.address, progress=progress)
+    assert there.run_rows == harness.sweep(SHORT, **grid).run_rows
     assert progress.ended == progress.planned
 
 
@@ -151,7 +181,7 @@ def test_killing_a_worker_loses_no_real_run_and_leaves_no_process(pair):
 def test_another_version_is_refused(started, monkeypatch):
     started.have_workers(1)
     with cluster.connect(started.address) as dispatcher:
-        monkeypatch.setattr(roster, "__version__", "0.0.0")
+        monkeypatch.setattr(dealing, "__version__", "0.0.0")
         with pytest.raises(InputError, match=r"the worker .* this is poolproof 0\.0\.0"):
             dispatcher.prepare(PythonEngine())
     with pytest.raises(InputError, match="the scheduler has"), cluster.connect(started.address):
@@ -166,7 +196,7 @@ def test_a_workers_address_is_not_the_schedulers(started):
 
 def test_a_cluster_without_workers_is_refused(started, monkeypatch):
     started.have_workers(0)
-    monkeypatch.setattr(roster, "PATIENCE_S", 0.1)
+    monkeypatch.setattr(dealing, "PATIENCE_S", 0.1)
     with pytest.raises(InputError, match="no workers"):
         harness.check("steady", scheduler=started.address)
 
