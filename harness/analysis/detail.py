@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from harness.analysis.counts import COMPLETED
 from harness.analysis.histogram import Histogram, buckets_of, upper_edge_ms
 from harness.engines.tasks import Millis, Part, Tasks, part_count
+from harness.ranks import nearest_rank
 from harness.spec.setup import Setup
 from harness.workload.draws import Floats
 from harness.workload.script import Script
@@ -104,4 +105,5 @@ class Detail:
         """Of tasks that are counted by class."""
         if not (total := counts.sum()):
             return math.nan
-        return float(class_ms(self.classes)[counts.cumsum().searchsorted(total * percentile / 100)])
+        place = counts.cumsum().searchsorted(nearest_rank(percentile, int(total)))
+        return float(class_ms(self.classes)[place])

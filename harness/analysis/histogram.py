@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.engines.tasks import Millis
+from harness.ranks import nearest_rank
 
 # A bucket is the leading bits of a single-precision number: 1,024 for each power of two.
 _DROPPED_BITS = 13
@@ -67,8 +68,3 @@ class Histogram:
         if not self.count:
             return math.nan
         return float(self.at_ranks(np.array([nearest_rank(percentile, self.count)]))[0])
-
-
-def nearest_rank(percentile: float, count: int) -> int:
-    """The place, from 1, of a percentile among `count` sorted values: ceil(p * n)."""
-    return max(1, math.ceil(round(percentile * count / 100, 6)))

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PlainSerializer, PlainValidator
 
-from harness.analysis.histogram import nearest_rank
 from harness.analysis.windows import Window
+from harness.ranks import nearest_rank
 
 # The points of a percentile curve, about evenly spaced on its logarithmic axis.
 CURVE = (0, 10, 25, 50, 60, 70, 80, 85, 90, 93, 95, 97, 98, 98.5, 99, 99.3, 99.5, 99.7, 99.9, 99.99)

@@ -10,7 +10,7 @@ from harness.importers.logs.model import Log
 from harness.importers.metrics.busiest import parts_to_play
 from harness.importers.metrics.model import Metrics
 from harness.importers.observation import Observation
-from harness.importers.samples import Floats, nearest_rank
+from harness.importers.samples import Floats, at_percentiles
 from harness.report.charts import axes
 from harness.report.charts.files import to_png, to_svg
 from harness.report.charts.looks import Look
@@ -72,7 +72,7 @@ def _times(observation: Observation, draft: Draft, check: SelfCheck | None) -> P
     values: list[float] = []
     for times_s, look in samples:
         if times_s is not None:
-            curve_s = nearest_rank(times_s, 100 - 100 / 10**places).tolist()
+            curve_s = at_percentiles(times_s, 100 - 100 / 10**places).tolist()
             marks.append(Line(places.tolist(), curve_s, look))
             values += curve_s
     for each in check.comparisons if check else []:

@@ -16,10 +16,12 @@ from harness.engines.http.server.standalone import Server
 from harness.engines.http.sockets import LOOPBACK, check_port
 from harness.errors import InputError
 from harness.machine import machine_cpus
+from harness.runner.progress import Progress
 from harness.spec.loading import ProfileLike
 from harness.spec.pool import parse_pool
 from harness.spec.service import PoolOptions
 from harness.wording.refusals import refusal_text
+from harness.wording.workload import task_in_one_line
 from harness.workload.script import write_script
 
 DEFAULT_PORT = 8080
@@ -27,6 +29,7 @@ DEFAULT_PORT = 8080
 
 class ServeOptions(PoolSettings, total=False):
     seed: int | None
+    progress: Progress | None
     max_threads: int | None
     max_memory: str | None
 
@@ -45,7 +48,8 @@ def serve(
     """
     refuse_unknown(options, ServeOptions.__annotations__)
     given = cast(RunOptions, options)
-    seed, engine = read_settings(given).seed, make_engine(given, "python")
+    settings, engine = read_settings(given), make_engine(given, "python")
+    seed = settings.seed
     loaded = open_profile(profile)
     spec = loaded.configured(loaded.pool_names[0], parse_pool(pool))
     spec = read_model(PoolOptions, options).apply(spec)
@@ -63,4 +67,5 @@ def serve(
         raise InputError(f"`serve` cannot play this, since {why}")
     if not host.strip():
         raise InputError("--host is empty. Name an address, or 0.0.0.0 for all of them.")
+    settings.progress.note(task_in_one_line(loaded))
     return Server(spec, loaded, engine.caps, seed, host, check_port("--port", port))

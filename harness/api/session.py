@@ -26,8 +26,10 @@ from harness.results.model import Answer, Manifest
 from harness.runner.experiment import Dispatcher, Experiment
 from harness.runner.local import LocalDispatcher
 from harness.runner.trial import Trial
+from harness.spec.grid import parse_loads
 from harness.spec.profile import Profile, Source
 from harness.spec.setup import Setup
+from harness.wording.workload import in_one_line
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,9 @@ def open_session(
     """
     given = settings.given
     check_junit(given.get("junit"))
+    loads = parse_loads(asked.get("load") or 1)
+    external = any((target, given.get("service"), given.get("task")))
+    settings.progress.note(in_one_line(profile, loads, external=external))
     with contextlib.ExitStack() as stack:
         dispatcher = stack.enter_context(_dispatcher(given.get("scheduler")))
         facts = {key: fact for each in engines for key, fact in dispatcher.prepare(each).items()}

@@ -44,6 +44,7 @@ from harness.spec.setup import Setup
 from harness.spec.slo import latency_column
 from harness.spec.units import parse_share
 from harness.wording.agreement import label_of, sentences_of
+from harness.wording.workload import in_one_line
 from harness.workload.demand import refuse_oversize
 from harness.workload.draws import Floats
 from harness.workload.script import Script
@@ -168,6 +169,7 @@ def _case(choices: Choices, seen: Observed, within: float, settings: Settings) -
     start_s = None if profile.source.trace else seen.start_s
     experiment = _AsObserved(profile, SimEngine(), seen.seed, start_s)
     refuse_unplayable(experiment, [cell])
+    settings.progress.note(in_one_line(profile, [seen.load]))
     affordable = int(_MOST_TASKS // max(experiment.tasks(cell), 1))
     trial = Trial(experiment, LocalDispatcher(), progress=settings.progress)
     [judged] = trial.screen([cell], min(max(affordable, _FEWEST_RUNS), _MOST_RUNS))

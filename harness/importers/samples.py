@@ -7,6 +7,8 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.ranks import nearest_rank
+
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
@@ -25,15 +27,14 @@ def without(ordered: Floats, values: Floats) -> Floats:
     )
 
 
-def nearest_rank(ordered: Floats, percents: Sequence[float] | Floats) -> Floats:
-    """Item ceil(p * n) of sorted values. The 0th percentile is the smallest."""
-    ranks = np.ceil(np.round(np.asarray(percents) * ordered.size / 100, 6)).astype(np.int64)
-    items: Floats = ordered[np.maximum(ranks, 1) - 1]
+def at_percentiles(ordered: Floats, percents: Sequence[float] | Floats) -> Floats:
+    """Of sorted values. The 0th percentile is the smallest."""
+    items: Floats = ordered[[nearest_rank(percent, ordered.size) - 1 for percent in percents]]
     return items
 
 
 def percentile(ordered: Floats, percent: float) -> float:
-    return float(nearest_rank(ordered, [percent])[0])
+    return float(at_percentiles(ordered, [percent])[0])
 
 
 @cache

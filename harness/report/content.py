@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from harness.report import conclusion, facts, glossary, standouts, tables, workload
+from harness.report import conclusion, facts, glossary, standouts, tables
 from harness.report.blocks import Block, Bullets, Listing, Paragraph, Report, Section, Terms
 from harness.report.charts.model import Chart
 from harness.report.repetition import repetition
@@ -13,6 +13,7 @@ from harness.report.text import sentence, without_folders
 from harness.results.measured import overall_times
 from harness.results.model import Evidence
 from harness.spec.units import format_duration
+from harness.wording import workload
 from harness.wording.caveats import caveats
 from harness.wording.own_code import FIRST_TRACE
 
@@ -124,4 +125,5 @@ def _workload(evidence: Evidence) -> Iterator[Block]:
     profile = evidence.profile
     if profile.description.strip():
         yield Paragraph(sentence(profile.description.strip()))
-    yield Bullets(workload.describe(profile, external=facts.is_external(evidence)))
+    told = workload.describe(profile, external=facts.is_external(evidence))
+    yield Bullets([*map(without_folders, told)])

@@ -93,6 +93,15 @@ def stage_tasks(stage: Stage, elapsed_s: float = 0.0) -> float:
     return stage.burst or ((stage.rate or 0) + stage.closing_rate) / 2 * stage.length_s
 
 
+def mean_rate(profile: Profile) -> float:
+    """Measured tasks per second, as planned. NaN if the pool or a replay sets the pace."""
+    stages = [stage for stage in profile.arrivals if not stage.warmup]
+    length_s = sum(stage.length_s for stage in stages)
+    if not length_s or any(stage.loops for stage in stages):
+        return math.nan
+    return sum(map(stage_tasks, stages)) / length_s
+
+
 def on_one_replica(stage: Stage, serving: int) -> float:
     """The part of a stage's tasks that one replica gets. Each runs its own jobs and consumers."""
     if stage.users:

@@ -9,13 +9,15 @@ from markdown_it import MarkdownIt
 
 import harness
 from harness.errors import InputError
-from harness.report import conclusion, facts, workload
+from harness.report import conclusion, facts
 from harness.report.content import describe
 from harness.report.markdown import to_markdown
 from harness.report.publish import file_names, publish
 from harness.report.repetition import repetition
 from harness.results.reading import read_evidence
 from harness.spec.loading import load_profile
+from harness.wording import workload
+from harness.workload.demand import mean_rate
 from tests.report.samples import AWKWARD, CODE, all_failed, seen_from_outside
 from tests.support import level
 
@@ -164,7 +166,7 @@ def test_the_workload_is_told_in_words():
         "“db” has 4 units.",
         "At 2 s an outage begins: no wait ends for 1 s.",
     ]
-    assert workload.mean_rate(profile) == (20 * 10 + 100) / 10
+    assert mean_rate(profile) == (20 * 10 + 100) / 10
 
 
 def test_writing_a_report_loads_neither_matplotlib_nor_pandas(swept):

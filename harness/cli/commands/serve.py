@@ -24,7 +24,9 @@ def serve(pool: str, profile: str, **given: Any) -> None:
     discarded. /metrics has the pool's counts for Prometheus. Ctrl-C stops it.
     """
     from harness.api import serving
+    from harness.cli.progress import TerminalProgress
 
+    given["progress"] = TerminalProgress()
     with serving.serve(pool, profile, **given) as server, contextlib.suppress(KeyboardInterrupt):
         click.echo(f"Serving on {server.url}")
         server.wait()

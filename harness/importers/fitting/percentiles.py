@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from harness.importers.samples import Floats, nearest_rank
+from harness.importers.samples import Floats, at_percentiles
 
 MAX_POINTS = 20
 _TAIL = [99.5, 99.8, 99.9, 99.95, 99.99, 99.999]
@@ -22,7 +22,7 @@ def fit_percentiles(ordered_s: Floats) -> dict[float, float]:
         return {50: mean_s}
     percents = np.array([*range(1, 100), *(p for p in _TAIL if count * (100 - p) > 99)])
     scores = np.array([NormalDist().inv_cdf(percent / 100) for percent in percents])
-    seconds = nearest_rank(ordered_s, percents)
+    seconds = at_percentiles(ordered_s, percents)
     shares, floor_s = np.gradient(percents) / 100, max(mean_s / 1000, 1e-12)
     chosen = np.isin(percents, [percents[0], percents[-1], *_ALWAYS])
     while chosen.sum() < MAX_POINTS - 2:

@@ -11,7 +11,7 @@ from harness.importers.fitting.draft import Draft
 from harness.importers.fitting.stages import Stage
 from harness.importers.logs.model import Log
 from harness.importers.observation import Observation
-from harness.importers.samples import nearest_rank, percentile
+from harness.importers.samples import at_percentiles, percentile
 from harness.spec.units import format_duration, format_share
 
 PERCENTS = (50, 95, 99)
@@ -142,7 +142,7 @@ def _of_log(draft: Draft, log: Log) -> Rehearsal:
     for percent in PERCENTS:
         # Where queueing sets in, times leap from one rank to the next, so ranks have slack too.
         slack = (100 - percent) / 15
-        low_s, about_s, high_s = nearest_rank(
+        low_s, about_s, high_s = at_percentiles(
             times_s, [percent - slack, percent, percent + slack]
         ).tolist()
         latencies_s[percent] = (low_s, about_s, high_s)

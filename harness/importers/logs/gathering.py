@@ -13,7 +13,7 @@ from harness.errors import InputError
 from harness.importers import selection
 from harness.importers.logs.model import Batch, Log, Reading, Summary
 from harness.importers.options import FitOptions
-from harness.importers.samples import Floats, Mask, nearest_rank
+from harness.importers.samples import Floats, Mask, at_percentiles
 from harness.spec.limits import MAX_RUN_S
 from harness.spec.units import format_duration
 from harness.tables.table import BadRowError
@@ -222,7 +222,7 @@ def _span_s(source: str, start_ms: Floats, took_ms: Floats, reading: Reading) ->
 
 
 def _summarise(duration_s: float, sorted_took_s: Floats, failed: Mask, reading: Reading) -> Summary:
-    figures_ms = (1000 * nearest_rank(sorted_took_s, [50, 99])).tolist()
+    figures_ms = (1000 * at_percentiles(sorted_took_s, [50, 99])).tolist()
     if totals := reading.totals:
         duration_s, figures_ms = totals.duration_s, totals.median_and_p99_ms or figures_ms
     median_ms, p99_ms = (None if reading.untimed else round(ms, 6) for ms in figures_ms)

@@ -9,9 +9,9 @@ from harness.report.charts import axes, looks
 from harness.report.charts.axes import Axis
 from harness.report.charts.model import Box, Chart, Dot, Key, Line, Mark, Panel, Target
 from harness.report.plots import labels
-from harness.report.workload import mean_rate
 from harness.results.model import Evidence
 from harness.spec.units import format_number
+from harness.workload.demand import mean_rate
 
 NAMES = ("load",)
 _CONFIRMED = looks.RINGS[0]

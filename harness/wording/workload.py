@@ -1,9 +1,7 @@
 """The workload in words."""
 
-import math
 from collections.abc import Iterator, Sequence
 
-from harness.report.text import without_folders
 from harness.spec.arrivals import Stage
 from harness.spec.distributions import Distribution
 from harness.spec.profile import Profile
@@ -16,14 +14,15 @@ from harness.spec.units import (
     format_size,
 )
 from harness.wording.phrases import listed
-from harness.workload.demand import stage_tasks
+from harness.workload.demand import task_demand
 
 _MOST_LISTED = 8
+_LARGEST_OF = {"burst": "in bursts of {}", "batch": "in batches of {}", "users": "from {} users"}
 
 
 def describe(profile: Profile, *, external: bool) -> list[str]:
     """Sentences. Against a URL only the arrivals are played, so only they are told."""
-    told = [f"Arrivals and task times are replayed from {without_folders(profile.replay or '')}."]
+    told = [f"Arrivals and task times are replayed from {profile.replay}."]
     if not profile.replay:
         told = [
             f"{f'“{kinds[0].name}” tasks' if kinds[0].arrivals else 'Tasks'} arrive "
@@ -35,13 +34,47 @@ def describe(profile: Profile, *, external: bool) -> list[str]:
     )
 
 
-def mean_rate(profile: Profile) -> float:
-    """Measured tasks per second, as planned. NaN if the pool or a replay sets the pace."""
-    stages = [stage for stage in profile.arrivals if not stage.warmup]
-    length_s = sum(stage.length_s for stage in stages)
-    if not length_s or any(stage.loops for stage in stages):
-        return math.nan
-    return sum(map(stage_tasks, stages)) / length_s
+def in_one_line(profile: Profile, loads: Sequence[float] = (1,), *, external: bool = False) -> str:
+    """What was understood, so that a slip in a unit shows before anything is played."""
+    parts = [_arrivals_in_brief(profile)]
+    if profile.replicas.count > 1 and not external:
+        parts[0] += ", to all replicas together"
+    if profile.has_times and not external:
+        parts.append(_task_in_brief(profile))
+    if list(loads) != [1]:
+        few = listed([f"{load:g}" for load in loads[:_MOST_LISTED]])
+        span = few if len(loads) <= _MOST_LISTED else f"{min(loads):g} to {max(loads):g}"
+        parts.append(f"the arrivals are scaled by {span}")
+    return f"Workload {profile.source.name}: {'; '.join(parts)}."
+
+
+def task_in_one_line(profile: Profile) -> str:
+    """For a server, whose arrivals come from outside."""
+    return f"Workload {profile.source.name}: a request is a task; {_task_in_brief(profile)}."
+
+
+def _arrivals_in_brief(profile: Profile) -> str:
+    stages, length = profile.stages, format_duration(profile.duration_s)
+    if trace := profile.source.trace:
+        return f"{format_count(len(trace.arrival_s), 'task')} replayed over {length}"
+    if len(stages) == 1:
+        return f"tasks arrive {_stage(stages[0])}"
+    rates = [rate for each in stages for rate in (each.rate, each.to) if rate]
+    ends = dict.fromkeys(f"{format_number(end(rates))}/s" for end in (min, max) if rates)
+    forms = [f"at {' to '.join(ends)}"] if rates else []
+    for key, words in _LARGEST_OF.items():
+        if sizes := [size for each in stages if (size := getattr(each, key))]:
+            forms.append(words.format(f"{'up to ' * (len(set(sizes)) > 1)}{max(sizes):,}"))
+    forms += ["from a periodic job"] * any(each.periodic for each in stages)
+    return f"tasks arrive {listed(forms)}, in {len(stages):,} stages over {length}"
+
+
+def _task_in_brief(profile: Profile) -> str:
+    if len(profile.steps) == 1 and (profile.steps[0].wait or profile.steps[0].cpu):
+        return f"each {_step(profile.steps[0])}"
+    means_s = [task_demand(profile, kinds).elapsed_s for _, kinds in profile.streams]
+    ends = dict.fromkeys(format_duration(end(means_s)) for end in (min, max))
+    return f"a task takes about {' to '.join(ends)} on average if nothing holds it up"
 
 
 def _then(parts: Sequence[str], noun: str) -> str:
@@ -136,7 +169,7 @@ def _time(time: Distribution) -> str:
 def _service(profile: Profile) -> Iterator[str]:
     for name, entry in (*profile.pool_entries.items(), *profile.resources.items()):
         if entry.read_from:
-            yield f"The numbers of “{name}” were read from {without_folders(entry.read_from)}."
+            yield f"The numbers of “{name}” were read from {entry.read_from}."
     replicas = profile.replicas
     if replicas.count > 1:
         down = f", with {replicas.down} down" if replicas.down else ""
