@@ -52,7 +52,7 @@ def connect(address: str) -> Iterator[ClusterDispatcher]:
         except (OSError, CancelledError) as error:
             if getattr(error, "filename", None):  # Not the cluster's doing.
                 raise
-            why = str(error) or "no answer"
+            why = getattr(error, "reason", None) or " ".join(str(error).split()) or "no answer"
             raise RunError(
                 f"the connection to the Dask cluster was lost ({why}). {_KEPT}"
             ) from None
