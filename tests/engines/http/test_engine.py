@@ -5,26 +5,22 @@ import pytest
 import harness
 from harness.errors import InputError
 from tests.engines.http.service import client_counts
-from tests.support import burst, level, summary
+from tests.support import burst, summary
 
 
-def test_http_is_close_to_python_and_shows_both_views():
-    """Tasks are long beside any lag, so that this holds on a loaded machine too."""
-    profile = level(100, 3, "400ms", pattern="even")
-    http, python = (
-        summary(harness.check(profile, "20/20/20", engine=engine, repeats=1))
-        for engine in ("http", "python")
+def test_http_shows_the_clients_view_and_the_pools():
+    """`make bench` measures how close its times are to those of the python engine."""
+    http = summary(
+        harness.check(burst(50, "2s"), "20/20/10", engine="http", repeats=1, fixes=False)
     )
-    assert python["loss_rate"] > 0.3
-    assert http["loss_rate"] == pytest.approx(python["loss_rate"], abs=0.02)
-    assert http["latency_p99_ms"] == pytest.approx(python["latency_p99_ms"], rel=0.1)
+    assert http["aborted"] == 50 - 20 - 10
     assert client_counts(http) == {
         "sent": http["pool_received"],
         "ok": http["pool_completed"],
         "rejected": http["pool_dropped"],
     }
-    assert (http["pool_received"], http["pool_dropped"]) == (300, http["aborted"])
-    assert 400 <= http["pool_latency_p50_ms"] < http["latency_p50_ms"]
+    assert (http["pool_received"], http["pool_dropped"]) == (50, http["aborted"])
+    assert 2000 <= http["pool_latency_p50_ms"] < http["latency_p50_ms"]
 
 
 def test_a_client_that_times_out_leaves_its_task_running():

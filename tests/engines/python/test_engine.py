@@ -11,6 +11,8 @@ import pytest
 from harness.engines.base import Caps, Watch
 from harness.engines.codes import Outcome, Stop
 from harness.engines.driver import job_frames
+from harness.engines.http.plans import as_plan
+from harness.engines.python import dispatcher
 from harness.engines.python.engine import PythonEngine, driver_command
 from harness.engines.wire import read_message, write_message
 from harness.errors import RunError
@@ -131,9 +133,14 @@ def test_busy_pool_with_a_thread_to_spare_is_never_taken_for_deadlocked():
     assert run.stop == Stop.DONE
 
 
-def test_workers_take_tasks_while_a_long_burst_is_being_submitted():
-    run = play("fixed/4", arrivals=[burst(400)], steps=[wait(0)])
-    assert run.records.started_s[100] < run.records.submitted_s[-1]
+def test_workers_take_tasks_while_a_long_burst_is_being_submitted(monkeypatch):
+    """Their turn has no time limit here, so that a busy machine cannot cut it short."""
+    monkeypatch.setattr(dispatcher, "_LONGEST_TURN_S", 60)
+    case = case_of("fixed/50", arrivals=[burst(400)], steps=[wait(0)])
+    playing = dispatcher.Dispatcher(as_plan(case.setup.pool, case.schedule(), case.caps))
+    peak_queue = playing.play()["peak_queue"][0]
+    playing.run.pools[0].executor.shutdown()
+    assert peak_queue <= dispatcher._SUBMISSIONS_PER_TURN
 
 
 def test_payload_larger_than_the_cap_is_never_allocated():
