@@ -180,7 +180,10 @@ def command_line(words: Sequence[str], options: Mapping[str, object]) -> str:
     """The command that asks for the same runs. Where results go is left out."""
     parts = ["poolproof", *words]
     for key, value in options.items():
-        if key in ("out", "out_under", "resume", "junit", "progress", "scheduler") or value is None:
+        if key in ("out", "out_under", "resume", "junit", "progress", "scheduler") or value in (
+            None,
+            (),
+        ):
             continue
         if isinstance(value, bool):
             parts.append(flag(key if value else f"no_{key}"))

@@ -32,7 +32,7 @@ public final class Samples {
             }
             switch (calls.getAndIncrement() % 4) {
                 case 0 -> System.out.println("@end s 0");
-                case 1 -> throw new IllegalArgumentException("no such order");
+                case 1 -> throw new IllegalArgumentException("no such order", new Error("why"));
                 case 2 -> recurse();
                 default -> new Thread(() -> Integer.parseInt("x")).start();
             }

@@ -146,6 +146,7 @@ def test_class_that_ends_its_process_fails_the_run_by_name(classpath):
     ("name", "words"),
     [
         ("acme.Absent", "no such class.*--classpath"),
+        ("orders:handle", "--engine python"),
         ("acme.Samples", "neither a Runnable nor a Callable"),
         ("acme.Samples$NeedsAnOrder", "constructor with no arguments"),
         ("acme.Samples$CannotBeMade", "(?s)making it failed.*no database"),

@@ -24,6 +24,7 @@ final class OwnTask {
     private static final int FEWEST_CALLS = 9; // but for so many calls
     private static final double LONGEST_S = 5; // it goes on this long.
     private static final int TIMED_CALLS = 200;
+    private static final int MOST_CAUSES = 20; // They can form a ring.
     private static final int TRACE_CHARACTERS = 4000;
 
     private final Callable<?> body;
@@ -37,6 +38,9 @@ final class OwnTask {
     }
 
     static OwnTask load(String name) throws Unusable {
+        if (name.contains(":")) {
+            throw new Unusable("that names a Python function. Use --engine python.");
+        }
         try {
             Class<?> type = Class.forName(name);
             if (!Callable.class.isAssignableFrom(type) && !Runnable.class.isAssignableFrom(type)) {
@@ -45,12 +49,13 @@ final class OwnTask {
             Constructor<?> constructor = type.getDeclaredConstructor();
             constructor.setAccessible(true);
             Object made = constructor.newInstance();
-            return new OwnTask(
-                    made instanceof Callable<?> called ? called : Executors.callable((Runnable) made));
+            return new OwnTask(made instanceof Callable<?> callable
+                    ? callable
+                    : Executors.callable((Runnable) made));
         } catch (ClassNotFoundException error) {
-            throw new Unusable("there is no such class on the class path. Give its full name, as in "
-                    + "com.acme.Render, and its jars or folders with --classpath. A Spring Boot jar "
-                    + "hides its classes, so give target/classes and the dependencies.");
+            throw new Unusable("there is no such class on the class path. Give its full name, as "
+                    + "in com.acme.Render, and its jars or folders with --classpath. A Spring Boot "
+                    + "jar hides its classes, so give target/classes and the dependencies.");
         } catch (NoSuchMethodException | InstantiationException | IllegalAccessException error) {
             throw new Unusable("it cannot be made. Give it a constructor with no arguments.");
         } catch (InvocationTargetException error) {
@@ -118,7 +123,17 @@ final class OwnTask {
 
     /** Without the frames that led to the user's code. */
     private static String trace(Throwable error) {
-        StackTraceElement[] frames = error.getStackTrace();
+        Throwable link = error;
+        for (int depth = 0; link != null && depth < MOST_CAUSES; depth++, link = link.getCause()) {
+            link.setStackTrace(ownFrames(link.getStackTrace()));
+        }
+        StringWriter text = new StringWriter();
+        error.printStackTrace(new PrintWriter(text));
+        String whole = text.toString().strip();
+        return whole.substring(0, Math.min(whole.length(), TRACE_CHARACTERS));
+    }
+
+    private static StackTraceElement[] ownFrames(StackTraceElement[] frames) {
         int own = 0;
         while (own < frames.length && !frames[own].getClassName().startsWith("poolproof.")) {
             own++;
@@ -126,10 +141,6 @@ final class OwnTask {
         while (own > 0 && "java.base".equals(frames[own - 1].getModuleName())) {
             own--;
         }
-        error.setStackTrace(Arrays.copyOf(frames, own));
-        StringWriter text = new StringWriter();
-        error.printStackTrace(new PrintWriter(text));
-        String whole = text.toString().strip();
-        return whole.substring(0, Math.min(whole.length(), TRACE_CHARACTERS));
+        return Arrays.copyOf(frames, own);
     }
 }
