@@ -12,7 +12,6 @@ from harness.engines.fold.jobs import Flags, Jobs, Rows, Seconds
 from harness.workload.draws import Floats, Ints
 from harness.workload.program import Op
 
-
 _OPS_AT_ONCE = 65_536
 
 

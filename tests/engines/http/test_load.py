@@ -32,7 +32,7 @@ def test_a_frozen_server_is_offered_every_request_and_the_freeze_shows_in_p95():
         result = load(server.url, even(200, 10, slo={"p95": "500ms"}), repeats=1)
     row = summary(result)
     assert (row["offered"], row["completed"], len(server.received)) == (2000, 2000, 2000)
-    assert 1450 < row["latency_p95_ms"]
+    assert row["latency_p95_ms"] > 1450
     assert row["latency_p50_ms"] < 1450
     assert "locust" not in sys.modules
 
