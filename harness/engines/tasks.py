@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,8 +61,11 @@ class Tasks:
 
     def where(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Tasks":
         """A copy of some of them."""
-        arrays = {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
-        return Tasks(**vars(self) | {name: each[rows] for name, each in arrays.items()})
+        fields: dict[str, Any] = {
+            name: each[rows] if isinstance(each, np.ndarray) else each
+            for name, each in vars(self).items()
+        }
+        return Tasks(**fields)
 
 
 @dataclass(frozen=True, eq=False)

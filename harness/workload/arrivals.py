@@ -39,7 +39,8 @@ def kinds_of(span: Span, keys: Keys) -> NDArray[np.int16]:
     if len(span.kinds) == 1:
         return np.full(len(keys), span.kinds[0], np.int16)
     drawn = np.searchsorted(span.shares[:-1], chance(keys, np.full(1, KIND)), "right")
-    return np.array(span.kinds, np.int16)[drawn]
+    kinds: NDArray[np.int16] = np.array(span.kinds, np.int16)[drawn]
+    return kinds
 
 
 def _of_span(span: Span, index: int, key: Keys) -> Iterator[Arrivals]:
@@ -56,7 +57,7 @@ def _of_span(span: Span, index: int, key: Keys) -> Iterator[Arrivals]:
         if trace := span.trace:
             laps, rows = np.divmod(numbers, len(trace.arrival_s))
             looped = span.phase == Phase.CONTINUED
-            offsets_s = trace.arrival_s[rows] + (
+            offsets_s: NDArray[np.floating[Any]] = trace.arrival_s[rows] + (
                 laps * (len(trace.arrival_s) / stage.closing_rate) if looped else 0
             )
             piece["given_s"] = trace.service_s[rows]
