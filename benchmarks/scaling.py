@@ -33,9 +33,30 @@ def sim_profile(scale: float) -> dict[str, Any]:
     return level(300, 150 * scale, TASK, slo=SLO, pool="4/12/40")
 
 
-def interfaces(engine: str, folder: Path) -> Iterator[tuple[str, Work]]:
-    profile = sim_profile if engine == "sim" else real_profile
-    what = f"on {engine}, 2 × {'45,000 tasks' if engine == 'sim' else '900 tasks in 3 s'}"
+def service_profile(scale: float) -> dict[str, Any]:
+    """Looping users on three replicas of two pools and a database, for longer."""
+    calls = {"pool": "calls", "count": 2, "steps": [{"wait": TASK}]}
+    return {
+        "pools": {"web": "tomcat", "calls": "fixed/30"},
+        "resources": {"db": 10},
+        "replicas": 3,
+        "arrivals": [{"users": 900, "think": {"exponential": "1s"}, "for": f"{150 * scale}s"}],
+        "steps": [{"wait": TASK, "uses": "db"}, {"spawn": calls}],
+        "slo": SLO,
+    }
+
+
+JOBS = (
+    ("sim", sim_profile, "45,000 tasks"),
+    ("sim", service_profile, "150 s of a service"),
+    *((engine, real_profile, "900 tasks in 3 s") for engine in ("python", "jvm", "http")),
+)
+
+
+def interfaces(
+    engine: str, profile: Callable[[float], dict[str, Any]], job: str, folder: Path
+) -> Iterator[tuple[str, Work]]:
+    what = f"on {engine}, 2 × {job}"
     test = folder / "test_pool.py"
     test.write_text(ASSERTION.format(engine=engine), encoding="utf-8")
     for name, words in {
@@ -96,6 +117,6 @@ def growth(name: str, work: Work) -> Figure:
 
 def measure() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as scratch:
-        for engine in ("sim", "python", "jvm", "http"):
-            yield from (growth(*each) for each in interfaces(engine, Path(scratch)))
+        for job in JOBS:
+            yield from (growth(*each) for each in interfaces(*job, Path(scratch)))
         yield from (growth(*each) for each in other_commands(Path(scratch)))

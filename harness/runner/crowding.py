@@ -9,7 +9,7 @@ from harness.engines.scheduled import ScheduledEngine
 from harness.machine import free_bytes, machine_cpus
 from harness.runner.experiment import Experiment, Order
 from harness.workload.build import build_schedule
-from harness.workload.demand import drain_s, run_length_s, task_demand
+from harness.workload.demand import drain_s, run_demand, run_length_s, task_demand
 from harness.workload.schedule import Op, Schedule
 
 MOST_SIDE_BY_SIDE = 128
@@ -20,7 +20,8 @@ _MEMORY_BUDGET = 0.5
 _BYTES_PER_JOB = 250  # The schedule and the records, here and in the run's process.
 _BYTES_PER_THREAD = 100_000
 _TOUCH_S_PER_BYTE = 3e-10
-_SIMULATED_JOB_S = 1e-7
+# Drawing and adding up a task; each of its steps; and setting up and measuring a run.
+_SIMULATED_TASK_S, _SIMULATED_STEP_S, _SIMULATED_RUN_S = 55e-9, 45e-9, 1e-3
 _START_S_PER_BYTE = 2e-9  # A larger runtime takes longer to start.
 
 
@@ -57,15 +58,16 @@ def starts_at_once(width: int) -> int:
 
 def duration_s(experiment: Experiment, orders: Sequence[Order], width: int) -> float:
     profile, engine = experiment.profile, experiment.engine
-    demand = task_demand(profile)
     if not engine.real:
+        count, needs = run_demand(profile)
+        task_s = _SIMULATED_TASK_S + needs.steps / max(count, 1) * _SIMULATED_STEP_S
         alike = {(order.cell.load, order.cell.setup.replicas): order.cell for order in orders}
         tasks = {key: experiment.tasks(cell) for key, cell in alike.items()}
         played = sum(tasks[order.cell.load, order.cell.setup.replicas] for order in orders)
-        return (played * demand.steps * _SIMULATED_JOB_S + len(orders) * 1e-3) / width
+        return math.ceil(len(orders) / width) * (played / len(orders) * task_s + _SIMULATED_RUN_S)
     start_s = 0.05 + engine.process_bytes * _START_S_PER_BYTE
     length_s = run_length_s(profile, min(order.cell.load for order in orders))
-    run_s = length_s + min(4 * demand.elapsed_s, drain_s(profile)) + start_s
+    run_s = length_s + min(4 * task_demand(profile).elapsed_s, drain_s(profile)) + start_s
     waves_s = math.ceil(len(orders) / width) * run_s
     return waves_s + min(len(orders), width) * start_s / starts_at_once(width)
 

@@ -25,7 +25,7 @@ def take_due(run: Run, jobs: Jobs, trees: Trees, arrivals: Any) -> int:
     job.key, job.given_s, job.span = arrival.key, arrival.given_s, arrival.span
     job.turn, job.task_due_s, job.parent, job.attempt = arrival.turn, arrival.due_s, NONE, 0
     job.measured = run.spans[job.span].measured
-    prepare(run, job, Role.ATTEMPT.value, arrival.kind, arrival.due_s)
+    prepare(run, job, Role.ATTEMPT.value, arrival.kind & PLACES, arrival.due_s)
     run.next_arrival += 1
     if run.next_arrival < len(arrivals):
         run.arrival_s = arrivals[run.next_arrival].due_s

@@ -1,8 +1,9 @@
 """The slots, and the agendas that keep them in order of time.
 
 An agenda is a tournament tree with a leaf for each slot, in which each node holds the least key
-below it. Unlike a heap it has no branch that the processor could guess wrong, which makes it
-twice as fast. A key is the bits of a time, with the slot's number in place of the last few.
+below it. Unlike a heap it has no branch that the processor could guess wrong, and its cost hardly
+grows with the jobs in flight. A key is the bits of a time, with the slot's number in place of the
+last few. So times that differ only in those bits count as a tie, and ties go by slot.
 """
 
 import math
@@ -65,7 +66,8 @@ def bits_of(time_s: float) -> int:
 
 
 @inlined
-def start_waiting(run: Run, jobs: Jobs, trees: Trees, slot: int, until_s: float) -> None:
+def set_wait(run: Run, jobs: Jobs, trees: Trees, slot: int, until_s: float) -> None:
+    """Nearly every task comes here, so this has its own copy of the code."""
     _enter(run, jobs, trees, WAITING, slot, until_s)
 
 

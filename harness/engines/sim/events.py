@@ -10,7 +10,7 @@ from typing import Any
 from harness.engines.codes import Outcome
 from harness.engines.sim.clients import admit, close, take_due
 from harness.engines.sim.compiling import uncounted
-from harness.engines.sim.containers import bits_of, mend_agendas, plan_soon, start_waiting
+from harness.engines.sim.containers import bits_of, mend_agendas, plan_soon, set_wait
 from harness.engines.sim.contention import share_cpus
 from harness.engines.sim.jobs import begin, end
 from harness.engines.sim.meters import ring_alarm, sample_before
@@ -35,7 +35,7 @@ def simulate(run: Run, slots: Any, agendas: Any, piece: Any) -> None:
         if run.first_key[WAITING] <= bits_of(other_s):
             run.now_s = max(run.now_s, min(run.first_s[WAITING], other_s))
             running = run.first_slot[WAITING]
-            start_waiting(run, jobs, trees, running, math.inf)
+            set_wait(run, jobs, trees, running, math.inf)
         elif soon_s <= other_s:
             run.now_s, slot = soon_s, run.soon_slot[run.soon]
             run.soon -= 1
@@ -58,7 +58,7 @@ def simulate(run: Run, slots: Any, agendas: Any, piece: Any) -> None:
         if running > NONE:
             until_s, submitted = advance(run, jobs, trees, running)
             if until_s < math.inf:
-                start_waiting(run, jobs, trees, running, until_s)
+                set_wait(run, jobs, trees, running, until_s)
             elif jobs[running].outcome != Outcome.UNFINISHED.value:
                 ended = running
 
@@ -90,7 +90,7 @@ def simulate(run: Run, slots: Any, agendas: Any, piece: Any) -> None:
             close(run, jobs, trees, closed)
 
         if starting > NONE:
-            start_waiting(run, jobs, trees, starting, begin(run, jobs[starting]))
+            set_wait(run, jobs, trees, starting, begin(run, jobs[starting]))
         if run.memory_bytes > run.peak_memory_bytes:
             run.peak_memory_bytes = run.memory_bytes
             if run.memory_bytes > run.memory_ceiling_bytes:
