@@ -19,6 +19,7 @@ from harness.importers.options import FitOptions
 from harness.importers.sources import is_url
 
 Source = str | os.PathLike[str]
+_SIMULATOR = ["harness.api.self_check", "harness.engines.sim.engine"]
 
 
 @dataclass(frozen=True)
@@ -82,14 +83,10 @@ def fit(
     self_check &= not (replay or chosen.task_time)
     with ThreadPoolExecutor(1) as background:
         # Loading these takes as long as reading millions of rows.
-        slow = {
-            "harness.api.self_check": self_check,
-            "harness.api.fit_plot": "plot" in files,
-        }
-        for module in filter(slow.get, slow):
+        for module in _SIMULATOR * self_check + ["harness.api.fit_plot"] * ("plot" in files):
             background.submit(importlib.import_module, module)
         observation = observe(sources, chosen)
-        draft = draft_profile(observation, chosen, replay)
+    draft = draft_profile(observation, chosen, replay)
     check = _check(draft, observation) if self_check else None
     heading = f"{observation.kind}: {writing.describe(observation.summary)}."
     notes = observation.notes + draft.notes

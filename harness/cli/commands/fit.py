@@ -39,7 +39,8 @@ _UNITS = click.Choice(["s", "ms", "us", "ns"], case_sensitive=False)
     "names",
     metavar="NAME",
     multiple=True,
-    help="Use only requests of this name; * is any text. May repeat.",
+    help="Use only requests of this whole name, in any letter case. * is any text, and "
+    "the HTTP method is optional. May repeat.",
 )
 @click.option(
     "--label",

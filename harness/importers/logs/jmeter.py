@@ -94,7 +94,7 @@ def _requests(rows: Rows) -> Rows:
                 "mode=StrippedBatch, and not mode=Statistical.",
             )
     sends_nothing = pl.lit(False)
-    if "label" in rows.frame:
+    if "label" in rows.frame and rows.frame["label"].str.starts_with("Debug ").any():
         sends_nothing |= pl.col("label").str.contains("^Debug (?:Sampler|PostProcessor)")
     if "URL" in rows.frame:
         sends_nothing |= (pl.col("URL") == "null") & (pl.col("elapsed") == "0")
