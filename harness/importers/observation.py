@@ -97,9 +97,9 @@ class Observation:
 
     @cached_property
     def times_s(self) -> Floats | None:
-        """A sorted sample of the successful requests' latencies."""
+        """A sorted sample of the successful requests' latencies. A mean alone gives none."""
         if not isinstance(log := self._timed, Log):
-            return self.timer.times_s if self.timer else None
+            return self.timer.times_s if self.timer and self.timer.shares else None
         if log.failed.all():
             return None
         return without(log.sorted_took_s, log.took_s[log.failed])

@@ -171,6 +171,7 @@ def test_what_had_to_be_assumed_is_said(tmp_path, extra, said, p99_s):
     fitted = fit_text(tmp_path, scrape(endpoint("/a", np.full(6000, 0.1), edges_s=[]), more))
     wait = parse_profile(fitted.text).steps[0].wait
     assert said in " ".join(fitted.notes)
+    assert (fitted.summary.p99_ms is None) == ("quantile" not in extra)
     assert (mean_s(wait), wait.percentiles[99]) == pytest.approx((0.1, p99_s), rel=0.05)
 
 
