@@ -7,7 +7,7 @@ from dataclasses import replace
 from harness.analysis.breakdown import Breakdown, breakdown_of
 from harness.analysis.counts import Counts
 from harness.analysis.detail import Detail
-from harness.analysis.endings import ending_findings, ending_metrics, storm_findings
+from harness.analysis.end_findings import ending_findings, ending_metrics, storm_findings
 from harness.analysis.metrics import (
     pool_metrics,
     ratio,

@@ -9,10 +9,10 @@ from typing import ClassVar
 from harness.engines.base import Refusal, Watch
 from harness.engines.codes import Stop
 from harness.engines.driver import Launch, start_driver
+from harness.engines.http.client_and_pool import join_views
 from harness.engines.http.fleet import Fleet, Layout, Target, first_of, locust_facts, module_command
 from harness.engines.http.sockets import LOOPBACK
 from harness.engines.http.target import Origin
-from harness.engines.http.views import join_views
 from harness.engines.python.engine import PythonEngine
 from harness.engines.records import Records
 from harness.spec.setup import Setup

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 from harness.engines.codes import Stop
 from harness.engines.python.clients import Clients
 from harness.engines.python.ledger import Ledger
+from harness.engines.python.live_run import Body, Job, LiveRun
 from harness.engines.python.plan import NO_ROW, Plan
-from harness.engines.python.run import Body, Job, Run
 from harness.pool import BoundedExecutor
 
 # Memory is read whenever jobs may have added this much, so that no burst hides between samples.
@@ -50,7 +50,7 @@ class Dispatcher:
         self._plan = plan
         self._ledger = Ledger(plan)
         self._clients = arrivals(plan, self._ledger)
-        self.run = Run(plan, self._ledger, self._clients.react, task)
+        self.run = LiveRun(plan, self._ledger, self._clients.react, task)
         self._shutdown_s = plan.shutdown_s
         self._next_sample_s = 0.0
         self._unread_bytes = 0

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import InputError
-from harness.importers.spring.loading import Loaded, load
 from harness.importers.spring.model import Finding
+from harness.importers.spring.precedence import Loaded, load
 
 Notify = Callable[[str], object]
 

@@ -9,9 +9,9 @@ from harness.importers.spring import boot
 from harness.importers.spring.bulkheads import bulkhead_pools
 from harness.importers.spring.custom import custom_pools
 from harness.importers.spring.dynamic import dynamic_pools
-from harness.importers.spring.loading import Loaded, load
 from harness.importers.spring.mistakes import review
 from harness.importers.spring.model import Finding, Pool
+from harness.importers.spring.precedence import Loaded, load
 from harness.importers.spring.servers import server_pools
 
 

@@ -13,8 +13,8 @@ from harness.importers.spring.choose import select, spec_of
 from harness.importers.spring.config import Config
 from harness.importers.spring.custom import OWN_KEYS
 from harness.importers.spring.keys import canonical, join
-from harness.importers.spring.loading import Loaded
 from harness.importers.spring.model import JAVA_INT_MAX, UNBOUNDED, Pool
+from harness.importers.spring.precedence import Loaded
 from harness.importers.spring.properties import Properties
 from harness.importers.spring.servers import TOMCAT
 from harness.importers.spring.survey import survey_of

@@ -12,8 +12,8 @@ from time import perf_counter, sleep
 from aiohttp import web
 
 from harness.engines.http.collector import calm_collector
-from harness.engines.http.server.desk import Desk
-from harness.engines.http.server.front import Front, response_to
+from harness.engines.http.server.http_thread import HttpThread, response_to
+from harness.engines.http.server.job_bridge import JobBridge
 from harness.engines.http.sockets import LOOPBACK
 from harness.engines.python.main import run_driver
 from harness.engines.python.plan import Plan
@@ -26,26 +26,26 @@ def main() -> None:
 
 def _serve() -> None:
     plan = Plan.from_message(read_message(sys.stdin.buffer))
-    front, requests = Front(), len(plan.due_s) * plan.attempts
-    desk = Desk(plan, front.loop)
-    desk.expect(requests)
-    port = front.listen(_InTurn(desk, requests).handle, LOOPBACK, 0)
+    http, requests = HttpThread(), len(plan.due_s) * plan.attempts
+    bridge = JobBridge(plan, http.loop)
+    bridge.expect(requests)
+    port = http.listen(_InTurn(bridge, requests).handle, LOOPBACK, 0)
     calm_collector()
     write_message(sys.stdout.buffer, [("port", port)])
     zero_s = read_message(sys.stdin.buffer)["zero_s"][0]
-    follower = threading.Thread(target=_follow_parent, args=[desk], daemon=True)
+    follower = threading.Thread(target=_follow_parent, args=[bridge], daemon=True)
     follower.start()
     sleep(max(zero_s - perf_counter(), 0))
-    results = desk.dispatcher.play(zero_s)
+    results = bridge.dispatcher.play(zero_s)
     write_message(sys.stdout.buffer, ())
     write_message(sys.stdout.buffer, results.items())
     follower.join()
 
 
-def _follow_parent(desk: Desk) -> None:
+def _follow_parent(bridge: JobBridge) -> None:
     try:
         while True:
-            desk.expect(int(read_message(sys.stdin.buffer)["sent"][0]))
+            bridge.expect(int(read_message(sys.stdin.buffer)["sent"][0]))
     except EOFError:
         os._exit(0)
 
@@ -54,8 +54,8 @@ class _InTurn:
     """Requests overtake each other on their many connections. Every engine has to give the pool
     the same jobs in the same order, so each path is /TURN/JOB."""
 
-    def __init__(self, desk: Desk, requests: int) -> None:
-        self._desk = desk
+    def __init__(self, bridge: JobBridge, requests: int) -> None:
+        self._bridge = bridge
         self._seen = bytearray(requests)
         self._early: dict[int, int] = {}
         self._turn = 0
@@ -68,8 +68,8 @@ class _InTurn:
         if not 0 <= row < len(self._seen) or self._seen[row]:
             return web.Response(status=404)
         self._seen[row], self._early[turn] = True, row
-        ending = self._desk.promise(row)
+        ending = self._bridge.promise(row)
         while self._turn in self._early:
-            self._desk.admit(self._early.pop(self._turn))
+            self._bridge.admit(self._early.pop(self._turn))
             self._turn += 1
         return response_to((await ending).outcome)

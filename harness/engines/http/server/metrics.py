@@ -10,7 +10,7 @@ from prometheus_client import (
 )
 
 from harness.engines.codes import Outcome
-from harness.engines.http.server.desk import Ending
+from harness.engines.http.server.job_bridge import Ending
 from harness.pool import BoundedExecutor
 
 _ENDS = (Outcome.COMPLETED, Outcome.FAILED, Outcome.ABORTED, Outcome.DISCARDED, Outcome.ABANDONED)

@@ -13,8 +13,8 @@ from aiohttp import HttpVersion11, web
 from harness.engines.base import Caps
 from harness.engines.codes import Outcome, Stop
 from harness.engines.http.plans import as_plan
-from harness.engines.http.server.desk import Desk
-from harness.engines.http.server.front import Front, response_to
+from harness.engines.http.server.http_thread import HttpThread, response_to
+from harness.engines.http.server.job_bridge import JobBridge
 from harness.engines.http.server.metrics import Metrics
 from harness.engines.http.target import Origin
 from harness.engines.python.plan import Plan
@@ -52,15 +52,15 @@ class Server:
         self._free_rows = deque(range(len(plan.due_s)))
         self._open_tasks = 0
         self._closing = False
-        self._front = Front()
-        self._desk = Desk(plan, self._front.loop)
-        self._run = self._desk.dispatcher.run
+        self._http = HttpThread()
+        self._bridge = JobBridge(plan, self._http.loop)
+        self._run = self._bridge.dispatcher.run
         self._pool = self._run.pools[0].executor
         self._metrics = Metrics(self._pool)
-        self._dispatching = threading.Thread(target=self._desk.dispatcher.play, daemon=True)
+        self._dispatching = threading.Thread(target=self._bridge.dispatcher.play, daemon=True)
         self._dispatching.start()
         try:
-            self.url = Origin(host, self._front.listen(self._handle, host, port)).url
+            self.url = Origin(host, self._http.listen(self._handle, host, port)).url
         except BaseException:
             self.close()
             raise
@@ -79,19 +79,19 @@ class Server:
 
     def close(self) -> None:
         """Open tasks get a few seconds to end. Those left are answered with 503."""
-        self._front.call(self._drain())
+        self._http.call(self._drain())
         self._run.stop(Stop.DONE)
         self._dispatching.join()
         self._pool.shutdown_now()
-        self._front.close()
+        self._http.close()
 
     async def _drain(self) -> None:
         self._closing = True
-        await self._front.stop_listening()
-        deadline = self._front.loop.time() + GRACE_S
-        while self._open_tasks and not self._run.results and self._front.loop.time() < deadline:
+        await self._http.stop_listening()
+        deadline = self._http.loop.time() + GRACE_S
+        while self._open_tasks and not self._run.results and self._http.loop.time() < deadline:
             await asyncio.sleep(0.02)
-        self._desk.abandon_all()
+        self._bridge.abandon_all()
 
     async def _handle(self, request: web.BaseRequest) -> web.Response:
         if request.path == "/metrics":
@@ -107,8 +107,8 @@ class Server:
     async def _perform(self, row: int) -> int:
         self._metrics.submitted.inc()
         self._open_tasks += 1
-        promised = self._desk.promise(row)
-        self._desk.admit(row)
+        promised = self._bridge.promise(row)
+        self._bridge.admit(row)
         ending = await promised
         self._open_tasks -= 1
         self._free_rows.append(row)

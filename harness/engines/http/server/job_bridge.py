@@ -16,7 +16,7 @@ class Ending(NamedTuple):
     caller_ran: bool
 
 
-class Desk:
+class JobBridge:
     """To the dispatcher it stands for the clients, whose jobs fall due as their requests come."""
 
     react = True
@@ -30,7 +30,7 @@ class Desk:
         self._waiting: dict[int, asyncio.Future[Ending]] = {}  # For the loop's thread alone.
         self.dispatcher = Dispatcher(plan, self._keep)
 
-    def _keep(self, plan: Plan, ledger: Ledger) -> "Desk":
+    def _keep(self, plan: Plan, ledger: Ledger) -> "JobBridge":
         self._ledger = ledger
         return self
 

@@ -28,7 +28,7 @@ _UNFINISHED, _COMPLETED, _FAILED = Outcome.UNFINISHED, Outcome.COMPLETED, Outcom
 class Job:
     __slots__ = ("in_submitter", "parent", "payload", "row", "run")
 
-    def __init__(self, run: "Run", row: int, payload: bytes, parent: Subtasks | None) -> None:
+    def __init__(self, run: "LiveRun", row: int, payload: bytes, parent: Subtasks | None) -> None:
         self.run, self.row, self.payload, self.parent = run, row, payload, parent
         self.in_submitter = False  # Caller-runs has given it back.
 
@@ -37,7 +37,7 @@ class Job:
 
 
 class _Thread(PoolThread):
-    def __init__(self, target: Callable[[], None], run: "Run") -> None:
+    def __init__(self, target: Callable[[], None], run: "LiveRun") -> None:
         super().__init__(target)
         self._run = run
 
@@ -53,7 +53,7 @@ class _Thread(PoolThread):
         super().run()
 
 
-class Run:
+class LiveRun:
     def __init__(self, plan: Plan, ledger: Ledger, report_ends: bool, task: Body | None) -> None:
         self._plan, self._ledger, self._report_ends = plan, ledger, report_ends
         self._interpreter = Interpreter(plan, ledger, self.clock, self._spawn)

@@ -25,7 +25,7 @@ def response_to(outcome: int) -> web.Response:
     return web.Response(status=_STATUSES.get(outcome, 503), text=f"{name}\n")
 
 
-class Front:
+class HttpThread:
     def __init__(self) -> None:
         allow_many_sockets()
         self.loop = asyncio.new_event_loop()
