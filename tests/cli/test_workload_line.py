@@ -42,3 +42,8 @@ def test_it_comes_first_and_stays_out_of_the_json(tmp_path, monkeypatch):
         "the arrivals are scaled by 1.5."
     )
     assert json.loads(done.stdout)["verdict"]
+    [manifest] = tmp_path.glob("reports/*/manifest.json")
+    command = json.loads(manifest.read_text("utf-8"))["command"]
+    assert sorted(command.split()) == sorted(
+        f"poolproof {words} --seed 1".replace(" --json", "").split()
+    )

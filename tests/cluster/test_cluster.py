@@ -1,3 +1,4 @@
+import os
 import platform
 import socket
 import subprocess
@@ -101,6 +102,25 @@ def test_long_runs_and_fixes_are_played_on_the_cluster(pair, monkeypatch):
         real = Trial(Experiment(load_profile(profile), PythonEngine(), seed=1), dispatcher)
         [judged] = real.what_if.assess([Cell(Setup.of(parse_pool("fixed/40")))], 5)
     assert judged.judgement.verdict == "backed"
+
+
+def test_real_runs_are_spread_over_machines_and_outlive_one_of_them(pair):
+    other = max(pair.client.nthreads())
+    [pid] = pair.client.run(os.getpid, workers=[other]).values()
+    [worker] = (each for each in pair.workers if each.pid == pid)
+    pair.client.run(exec, "import platform; platform.node = lambda: 'other'", {}, workers=[other])
+    try:
+        with cluster.connect(pair.address) as dispatcher, ThreadPoolExecutor() as threads:
+            machines = [run.machine for run in play(dispatcher, BRIEF, 2)]
+            assert sorted(machines) == sorted([platform.node(), "other"])
+            ending = threads.submit(list, play(dispatcher, BRIEF, 4, most=1))
+            wait_until(worker.children, "it plays")
+            worker.kill()
+            ended = sorted((run.repeat, run.error) for run in ending.result())
+            assert ended == [(repeat, None) for repeat in range(4)]
+    finally:
+        worker.kill()
+        worker.wait()
 
 
 def test_two_commands_take_turns_on_a_machine(pair):
