@@ -1,9 +1,10 @@
-"""`capacity`: every range of load in which a pool holds."""
+"""`capacity`: every range of load in which a setup holds."""
 
 from collections.abc import Sequence
 from typing import Unpack
 
 from harness.analysis.judged import Judged
+from harness.analysis.run import Cell
 from harness.api.capacity_answer import capacity_answer
 from harness.api.choosing import Loads, Pools, make_cells, read_choices
 from harness.api.options import RunOptions, read_settings
@@ -14,8 +15,9 @@ from harness.api.session import open_session
 from harness.errors import InputError
 from harness.results.ranking import MOST_FEATURED
 from harness.runner.trial import Trial
-from harness.search.ranges import Stretch, Survey, breaking_points, loads_to_confirm
+from harness.search.ranges import Band, Survey, loads_to_confirm
 from harness.spec.loading import ProfileLike
+from harness.wording.progress import confirming_loads
 
 MOST_CONFIRMED_LOADS = 6
 
@@ -30,23 +32,22 @@ def capacity(
     load: Loads = None,
     **options: Unpack[RunOptions],
 ) -> Result:
-    """At which loads does the pool meet the SLO, from near idle to past saturation?
+    """At which loads does the pool, or the whole service, meet the SLO?
 
     They are found in simulation, and a few are confirmed in real time on the engine named by
     `confirm`: "python" (the default), "jvm" or "none". `load` names loads to play in any case.
     `result.answer.data["holds"]` holds the ranges, in tasks/s.
     """
-    settings, loaded = read_settings(options), open_profile(profile, spring_profile)
+    settings = read_settings(options)
+    loaded = open_profile(profile, spring_profile, settings.progress.note)
     choices = read_choices(loaded, settings, pool, spring, spring_profile)
-    setups = choices.setups(choices.under_test())
-    pools = [each.specs[0] for each in setups]
-    if len(pools) > 1:
+    if len(setups := choices.setups(choices.under_test())) > 1:
         raise InputError(
-            f"capacity takes one pool, and {len(pools)} were given. Run it once for each, or "
-            "compare them with `sweep --load 1,2,4`."
+            f"capacity takes one pool, and one size of anything else, but these make {len(setups)} "
+            "setups. Run it once for each, or compare them with `sweep --load 1,2,4`."
         )
     asked = make_cells(loaded, setups, load)
-    engines = choose_engines(settings, confirm, loaded, pools)
+    engines = choose_engines(settings, confirm, choices, asked)
     own = {"pool": pool, "spring": spring, "spring_profile": spring_profile}
     with open_session(
         "capacity",
@@ -56,31 +57,31 @@ def capacity(
         asked={**own, "load": load, "confirm": confirm},
         plan=asked,
     ) as session:
+        confirmer = session.trial(engines.real) if engines.real else None
+        typical = [Cell(setups[0], 1.0), Cell(setups[0], 1.5)]
         survey = Survey(
             search_trial(session, engines.sim, stored=True),
             second_trial(session, engines.sim),
-            pools[0],
+            setups[0],
             settings.repeats,
             adds_repeats=options.get("repeats") is None,
+            later_s=confirmer.forecast(typical, settings.repeats).real_s if confirmer else 0.0,
         )
-        stretches = survey.run([cell.load for cell in asked])
-        real = _confirm(session.trial(engines.real), stretches) if engines.real else []
-        cells = [point for stretch in stretches for point in stretch.points] + real
-        telling = breaking_points(stretches) + real
-        featured = [cells.index(point) for point in telling[:MOST_FEATURED]]
-        answer = capacity_answer(loaded, stretches, survey.vetoed, real)
-        return session.conclude(cells, featured, answer)
+        bands = survey.run([cell.load for cell in asked])
+        real = _confirm(confirmer, bands) if confirmer else []
+        rows, answer = capacity_answer(loaded, bands, survey.vetoed, real)
+        featured = [*answer.breaks, *answer.real][:MOST_FEATURED]
+        return session.conclude(rows, featured, answer)
 
 
-def _confirm(real: Trial, stretches: Sequence[Stretch]) -> list[Judged]:
-    points = loads_to_confirm(stretches, MOST_CONFIRMED_LOADS)
+def _confirm(real: Trial, bands: Sequence[Band]) -> list[Judged]:
+    points = loads_to_confirm(bands, MOST_CONFIRMED_LOADS)
     if not points:
         return []
-    real.progress.note(
-        f"Confirming load {', '.join(f'{point.cell.load:g}' for point in points)} on the "
-        f"{real.experiment.engine.name} engine, in real time (--confirm none skips this)."
-    )
+    engine = real.experiment.engine.name
+    real.progress.note(confirming_loads([point.cell.load for point in points], engine))
     # A load that took more repeats to settle in simulation needs them here too.
     repeats = {point.cell: len(point.runs) for point in points}
+    real.progress.expect(*real.forecast(list(repeats), min(repeats.values())))
     real.assess(list(repeats), min(repeats.values()))
     return [real.assess([cell], count)[0] for cell, count in repeats.items()]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
+from typing import TYPE_CHECKING
 
 from harness.analysis.run import Cell
 from harness.api.options import Settings, as_list, flag, read_model, read_option
@@ -18,6 +19,9 @@ from harness.spec.profile import Profile
 from harness.spec.service import PoolOptions
 from harness.spec.setup import Setup
 from harness.workload.demand import refuse_oversize
+
+if TYPE_CHECKING:
+    from harness.importers.spring import Binding
 
 Pools = str | Sequence[str] | Mapping[str, str] | None
 Loads = float | str | Sequence[float | str] | None
@@ -85,6 +89,19 @@ class Choices:
             for sizes in product(*self.resources.values())
             for replicas in self.replicas
         ]
+
+    def bindings(self) -> "dict[str, Binding]":
+        """Of each pool and resource whose numbers came from a Spring configuration."""
+        from harness.importers.spring import Binding
+
+        profile = self.profile
+        written = {
+            name: Binding.parse(each.read_from, profile.source.folder, each.spring_profile)
+            for name, each in {**profile.pool_entries, **profile.resources}.items()
+            if each.read_from
+        }
+        given = {n: Binding.parse(text, profiles=self.spring_profile) for n, text in self.springs}
+        return written | given
 
     def subject(self) -> Setup | None:
         """The setup that the call or the profile names, whatever the axes of a sweep."""

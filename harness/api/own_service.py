@@ -49,14 +49,6 @@ def _spring_settings(choices: Choices) -> Configuration | None:
     if not choices.springs and not any(each.read_from for each in entries.values()):
         return None
     from harness.api.spring_settings import SpringSettings  # It is slow to import.
-    from harness.importers.spring import Binding
 
-    bindings = {
-        name: Binding.parse(each.read_from, profile.source.folder, each.spring_profile)
-        for name, each in entries.items()
-        if each.read_from
-    }
-    for name, text in choices.springs:
-        bindings[name] = Binding.parse(text, profiles=choices.spring_profile)
     timeouts_s = [(name, each.timeout) for name, each in profile.resources.items()]
-    return SpringSettings(tuple(bindings.items()), tuple(timeouts_s))
+    return SpringSettings(tuple(choices.bindings().items()), tuple(timeouts_s))

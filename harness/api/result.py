@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.analysis.verdict import Verdict, worst
+from harness.results.answers import ToldAnswer
 from harness.results.files import columns_of
 from harness.results.measured import measured_profile, overall_times
 from harness.results.model import Evidence, PoolResult, Row
 from harness.wording.account import account_of
+from harness.wording.answers import answer_of
 from harness.wording.own_code import FIRST_TRACE
 
 if TYPE_CHECKING:
@@ -42,6 +44,11 @@ class Result(Evidence):
             )
             for row, told in accounts
         )
+
+    @cached_property
+    def answer(self) -> ToldAnswer | None:
+        """Of `size` and `capacity`."""
+        return answer_of(self)
 
     @property
     def backed(self) -> bool:

@@ -13,6 +13,7 @@ from harness.api.output_files import check_junit, write_junit
 from harness.api.result import Result
 from harness.engines.base import Engine
 from harness.errors import PoolproofError
+from harness.results.answers import StoredAnswer
 from harness.results.assemble import assemble
 from harness.results.folder import (
     PROFILE_COPY,
@@ -22,7 +23,7 @@ from harness.results.folder import (
     refuse_taken,
 )
 from harness.results.manifest import new_manifest
-from harness.results.model import Answer, Manifest
+from harness.results.model import Manifest
 from harness.runner.experiment import Dispatcher, Experiment
 from harness.runner.local import LocalDispatcher
 from harness.runner.trial import Trial
@@ -54,11 +55,12 @@ class Session:
         self,
         cells: Sequence[Judged],
         featured: Sequence[int],
-        answer: Answer | None = None,
+        answer: StoredAnswer | None = None,
         *,
         subject: Setup | None = None,
         fixes: Mapping[Cell, Fixes | None] | None = None,
     ) -> Result:
+        self.settings.progress.close()
         evidence = assemble(
             self.manifest, self.profile, cells, featured, answer, subject=subject, fixes=fixes
         )
@@ -96,6 +98,7 @@ def open_session(
     external = any((target, given.get("service"), given.get("task")))
     settings.progress.note(in_one_line(profile, loads, external=external))
     with contextlib.ExitStack() as stack:
+        stack.callback(settings.progress.close)
         dispatcher = stack.enter_context(_dispatcher(given.get("scheduler")))
         facts = {key: fact for each in engines for key, fact in dispatcher.prepare(each).items()}
         public = {key: text for each in engines for key, text in each.public_options().items()}

@@ -1,32 +1,29 @@
-"""`size`: the smallest pool that meets the SLO."""
+"""`size`: the smallest pools, resources and replicas that meet the SLO."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
 
-from harness.analysis.judged import Judged
 from harness.analysis.run import Cell
-from harness.api.choosing import Loads, make_cells, read_choices
-from harness.api.options import RunOptions, read_model, read_option, read_settings
+from harness.api.choosing import Choices, Loads, Pools, make_cells, pools_to_vary, read_choices
+from harness.api.options import RunOptions, read_option, read_settings
 from harness.api.profiles import open_profile
 from harness.api.result import Result
 from harness.api.searching import choose_engines, search_trial, second_trial
 from harness.api.session import open_session
-from harness.api.size_answer import size_answer
+from harness.api.size_answer import Conclusion
+from harness.api.size_space import read_space
 from harness.api.sweeping import Axis
-from harness.results.ranking import MOST_FEATURED
 from harness.search.loads import tidy
-from harness.search.sizing import Dossier, Sizing, choose_repeats, dossier, find_size
-from harness.search.smallest import Search, smallest_first
-from harness.spec.grid import Grid
+from harness.search.sizing import find_size
+from harness.search.space import Space
 from harness.spec.loading import ProfileLike
-from harness.spec.pool import PoolSpec
-from harness.spec.profile import Profile
 from harness.spec.units import parse_percentage
 from harness.workload.demand import refuse_oversize
 
-MOST_THREADS = 512
-QUEUE_LADDER = (0, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1_000, 2_000, 5_000, 10_000)
 DEFAULT_HEADROOM = "20%"
+# How long the parts take, in verdicts at the highest load. They are for the estimate alone.
+_SEARCH_COST, _COST_OF_A_DIAL, _CONCLUSION_COST = 4.0, 3.0, 2.0
 
 
 def size(
@@ -35,79 +32,74 @@ def size(
     headroom: str | None = None,
     confirm: str | None = None,
     load: Loads = None,
+    pool: Pools = None,
+    spring: Pools = None,
+    spring_profile: str | None = None,
     core: Axis = None,
     max: Axis = None,
     queue: Axis = None,
     policy: str | Sequence[str] | None = None,
     **options: Unpack[RunOptions],
 ) -> Result:
-    """The smallest pool that is backed at the profile's load and at `headroom` above it.
+    """The smallest setup that is backed at the profile's load and at `headroom` above it.
 
     It is found in simulation, and confirmed in real time on the engine named by `confirm`:
-    "python" (the default), "jvm" or "none". The grid's axes narrow or widen the search.
-    `result.answer.data` holds the pool, or None if there is none.
+    "python" (the default), "jvm" or "none". Every pool is sized, or those that `vary` names, and
+    so are a `resource` and the `replicas` that are given ranges. The grid's axes narrow or widen
+    the search. `result.answer.data` holds the numbers, which are None if there is no answer.
     """
-    settings, loaded = read_settings(options), open_profile(profile)
+    settings = read_settings(options)
+    loaded = open_profile(profile, spring_profile, settings.progress.note)
+    varied = pools_to_vary(loaded, options.get("vary"))
+    first_varied = replace(settings, given=options | RunOptions(vary=varied[0]))
+    choices = read_choices(loaded, first_varied, pool, spring, spring_profile)
     axes = {"core": core, "max": max, "queue": queue, "policy": policy}
-    pools, notes = _search_space(axes)
-    choices = read_choices(loaded, settings, None, None, None)
-    pools = sorted((choices.configured(choices.varied, each) for each in pools), key=smallest_first)
-    loads = _required_loads(loaded, pools[0], load, headroom)
-    engines = choose_engines(settings, confirm, loaded, pools)
+    space, notes = read_space(choices, varied, axes)
+    loads = _required_loads(choices, space, load, headroom)
+    engines = choose_engines(settings, confirm, choices, _of_each_kind(space, loads[-1]))
+    own = {"pool": pool, "spring": spring, "spring_profile": spring_profile}
     with open_session(
         "size",
         loaded,
         settings,
         engines.all,
-        asked={**axes, "load": load, "headroom": headroom, "confirm": confirm},
-        plan=(pools, loads),
+        asked={**axes, **own, "load": load, "headroom": headroom, "confirm": confirm},
+        plan=(space.plan, loads),
         notes=notes,
     ) as session:
-        trial, repeats = search_trial(session, engines.sim, stored=False), settings.repeats
-        if options.get("repeats") is None:
-            repeats = choose_repeats(trial, pools, loads, repeats)
-        search = Search(trial, second_trial(session, engines.sim), loads, repeats)
-        reported = session.trial(engines.sim)
+        trial = search_trial(session, engines.sim, stored=False)
         real = session.trial(engines.real) if engines.real else None
-        sizing = find_size(search, pools, reported, real)
-        # The profile's own pool is shown beside the answer, as it was written.
-        own = loaded.setup().pool if loaded.pool else None
-        playable = own and not engines.sim.refusal(
-            loaded.setup(), trial.experiment.script(Cell(loaded.setup()), 0)
-        )
-        present = dossier(search, reported, own) if own and playable else None
-        return session.conclude(*_cells(sizing, present), size_answer(loaded, sizing, present))
-
-
-def _search_space(axes: Mapping[str, object]) -> tuple[list[PoolSpec], list[str]]:
-    given = read_model(Grid, axes)
-    sizes = () if given.core or given.max else tuple(range(1, MOST_THREADS + 1))
-    return given.over(Grid.model_construct(max=sizes, queue=QUEUE_LADDER)).pools()
+        cells = [Cell(space.roomiest(space.replicas[-1]), each) for each in loads]
+        verdict_s = trial.forecast(cells[-1:], settings.repeats).simulated_s
+        real_s = real.forecast(cells, settings.repeats).real_s if real else 0.0
+        cost = _SEARCH_COST + _COST_OF_A_DIAL * len(space.dials(space.replicas[-1]))
+        settings.progress.expect(verdict_s * (cost + _CONCLUSION_COST), real_s)
+        second = second_trial(session, engines.sim)
+        sizing = find_size(space, trial, second, loads, options.get("repeats"))
+        settings.progress.expect(verdict_s * _CONCLUSION_COST, real_s if sizing.chosen else 0.0)
+        if real:
+            sizing.confirm(real)
+        conclusion = Conclusion(choices, sizing)
+        answer = conclusion.answer()
+        return session.conclude(conclusion.rows, conclusion.featured(answer), answer)
 
 
 def _required_loads(
-    profile: Profile, pool: PoolSpec, load: Loads, headroom: str | None
+    choices: Choices, space: Space, load: Loads, headroom: str | None
 ) -> list[float]:
     extra = read_option(
         "headroom", parse_percentage, DEFAULT_HEADROOM if headroom is None else headroom
     )
-    loads = sorted(cell.load for cell in make_cells(profile, [profile.setup(pool)], load))
+    loads = sorted(cell.load for cell in make_cells(choices.profile, [space.base], load))
     if extra:
         loads.append(tidy(loads[-1] * (1 + extra), 12))
-        refuse_oversize(profile, loads[-1])
+        refuse_oversize(choices.profile, loads[-1])
     return list(dict.fromkeys(loads))
 
 
-def _cells(sizing: Sizing, present: Dossier | None) -> tuple[list[Judged], list[int]]:
-    """The rows of the result, and which of them to plot: each pool at its highest load."""
-    candidates = [each for each in (sizing.chosen, sizing.smaller, *sizing.nearest) if each]
-    simulated = [each.required for each in candidates] + sizing.runners_up
-    dossiers = [*reversed(sizing.real), *simulated[:1], *filter(None, [present]), *simulated[1:]]
-    every = [cell for each in dossiers for cell in each.cells]
-    every += [cell for each in candidates for cell in each.lighter]
-    cells = {(each.runs[0].engine, each.cell): each for each in reversed(every)}
-    pools = list(dict.fromkeys(each.pool for each in dossiers))
-    keys = sorted(cells, key=lambda key: (pools.index(key[1].setup.specs[0]), key[0], key[1].load))
-    tops = [(each.cells[-1].runs[0].engine, each.cells[-1].cell) for each in dossiers]
-    featured = [keys.index(top) for top in dict.fromkeys(tops)][:MOST_FEATURED]
-    return [cells[key] for key in keys], featured
+def _of_each_kind(space: Space, load: float) -> list[Cell]:
+    """An engine refuses a pool for its shape, so those of the smallest size stand for all."""
+    setup = space.roomiest(space.replicas[-1])
+    setup = setup.with_pools({dial.name: dial.shapes[dial.values[0]][0] for dial in space.pools})
+    shapes = [{d.name: pool} for d in space.pools for pool in d.shapes[d.values[0]]]
+    return [Cell(setup.with_pools(each), load) for each in [{}, *shapes]]

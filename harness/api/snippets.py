@@ -1,64 +1,92 @@
-"""Lines to paste, each of which builds the very pool that was judged."""
+"""Lines to paste, each of which builds the very pools that were judged."""
 
-from harness.results.model import Snippet
-from harness.spec.limits import MAX_POOL_NUMBER
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+
+from harness.importers.spring import (
+    Binding,
+    Properties,
+    as_yaml,
+    boot,
+    connection_properties,
+    pool_properties,
+)
+from harness.results.answers import Form, Gap, Lines
 from harness.spec.pool import PoolSpec
+from harness.spec.setup import Setup
 
 _JAVA_UNITS = {"SECONDS": 1, "MILLISECONDS": 10**3, "MICROSECONDS": 10**6, "NANOSECONDS": 10**9}
-_BOOT_YAML = """\
-spring:
-  task:
-    execution:
-      pool:
-        core-size: {core}
-        max-size: {max}
-        queue-capacity: {queue}
-        keep-alive: {keep_alive_s:.0f}s
-        allow-core-thread-timeout: {core_timeout}"""
+_TOMCAT_CONNECTIONS = 8192 + 100  # Boot's max-connections and accept-count.
+_BY_CUSTOMIZER = {"policy", "prestart"}
 
 
-def snippets_for(pool: PoolSpec) -> tuple[list[Snippet], list[str]]:
-    """Also gives a sentence for each that is left out because it could not be exact."""
-    python = Snippet(title="Python", language="python", code=_python(pool))
-    if pool.growth == "threads-first" and pool.queue != 0 and pool.max != pool.core:
-        return [python], [
-            "There are no lines for Spring or Java: their executors queue before they grow. "
-            "Threads-first growth needs Tomcat's executor, or a queue of your own."
-        ]
-    java = Snippet(title="Java (java.util.concurrent)", language="java", code=_java(pool))
-    if pool.queue_kind == "array" and pool.queue:
-        return [java, python], ["There are no lines for Spring Boot: it has no array queue."]
-    if not float(pool.keep_alive_s).is_integer():
-        return [java, python], [
-            "There are no lines for Spring Boot: it cuts a keep-alive down to whole seconds."
-        ]
-    return [*_spring(pool), java, python], []
+def lines_for(
+    setup: Setup, sized: Collection[str], bindings: Mapping[str, Binding], *, never_full: bool
+) -> tuple[list[Lines], list[Gap]]:
+    """For the pools and resources that were `sized`. `never_full`: no run saw a rejection."""
+    pools, sets, gaps, lines = dict(setup.pools), list[Properties](), [], []
+    # Bound ones go first, so that no other takes their keys.
+    for name in sorted(
+        (n for n in (*pools, *dict(setup.resources)) if n in sized), key=lambda n: n not in bindings
+    ):
+        binding = bindings.get(name)
+        if name not in pools:
+            size = dict(setup.resources)[name]
+            sets.append(keys := connection_properties(size, binding, name=name, beside=sets))
+            gaps += [] if binding else [Gap(kind="taken-for-hikari", name=name)]
+        else:
+            keys = pool_properties(_as_boot_has_it(pools[name]), binding, name=name, beside=sets)
+            unset = _still_unset(keys)
+            if unset and not binding:
+                gaps.append(Gap(kind="left-out", name=name, details=unset))
+                continue
+            sets.append(keys)
+            gaps += [Gap(kind="unset", name=name, details=unset)] if unset else []
+            if keys.prefix == boot.EXECUTOR and keys.unset.keys() & _BY_CUSTOMIZER:
+                lines.append(Lines(form=Form.SPRING_CUSTOMIZER, code=_customizer(pools[name])))
+        gaps += [Gap(kind="new-prefix", name=name, details=(keys.prefix,))] * keys.is_new
+        gaps += [Gap(kind="affects", name=name, details=keys.affects)] * bool(keys.affects)
+    block = [Lines(form=Form.SPRING_KEYS, code=as_yaml(sets))] if sets else []
+    in_code = _in_code(setup.specs[0], never_full) if len(pools) == 1 else ()
+    return [*block, *lines, *in_code], gaps
 
 
-def _spring(pool: PoolSpec) -> list[Snippet]:
-    # Every key is written, since Boot's defaults differ from the JDK's: core threads time out.
-    yaml = _BOOT_YAML.format(
-        core=pool.core,
-        max=pool.max or MAX_POOL_NUMBER,
-        queue={None: MAX_POOL_NUMBER, 0: "0  # a direct hand-off"}.get(pool.queue, pool.queue),
-        keep_alive_s=pool.keep_alive_s,
-        core_timeout=str(pool.core_timeout).lower(),
-    )
-    snippets = [Snippet(title="Spring Boot (application.yml)", language="yaml", code=yaml)]
+def _as_boot_has_it(pool: PoolSpec) -> PoolSpec:
+    """The preset stands for Tomcat as it comes, whose connections are all that bounds its queue."""
+    is_preset = (pool.preset or "").startswith("tomcat") and pool.max
+    return replace(pool, queue=_TOMCAT_CONNECTIONS - (pool.max or 0)) if is_preset else pool
+
+
+def _still_unset(keys: Properties) -> tuple[str, ...]:
+    by_bean = _BY_CUSTOMIZER if keys.prefix == boot.EXECUTOR else ()
+    return tuple(each for each in keys.unset if each not in by_bean)
+
+
+def _in_code(pool: PoolSpec, never_full: bool) -> Iterator[Lines]:
+    if pool.executor != "thread-pool":
+        return
+    is_fixed = pool.core == pool.max
+    if pool.growth == "queue-first" or pool.queue == 0 or is_fixed:  # The JDK queues first.
+        yield Lines(form=Form.JAVA, code=_java(pool))
+    yield Lines(form=Form.PYTHON, code=_python(pool))
+    if is_fixed and (never_full or pool.queue is None):
+        code = "from concurrent.futures import ThreadPoolExecutor\n\n"
+        code += f"pool = ThreadPoolExecutor(max_workers={pool.max})"
+        yield Lines(form=Form.STANDARD_PYTHON, code=code)
+
+
+def _customizer(pool: PoolSpec) -> str:
     calls = [f"setRejectedExecutionHandler({_handler(pool)})"] if pool.policy != "abort" else []
     calls += ["setPrestartAllCoreThreads(true)"] if pool.prestart else []
-    if calls:
-        lines = [
-            "@Bean",
-            "ThreadPoolTaskExecutorCustomizer poolCustomizer() {",
-            "    return executor -> {",
-            *(f"        executor.{call};" for call in calls),
-            "    };",
-            "}",
-        ]
-        title = "Spring Boot 3.2 or later (also needed: these settings have no key)"
-        snippets.append(Snippet(title=title, language="java", code="\n".join(lines)))
-    return snippets
+    lines = [
+        "@Bean",
+        "ThreadPoolTaskExecutorCustomizer poolCustomizer() {",
+        "    return executor -> {",
+        *(f"        executor.{call};" for call in calls),
+        "    };",
+        "}",
+    ]
+    return "\n".join(lines)
 
 
 def _java(pool: PoolSpec) -> str:

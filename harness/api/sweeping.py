@@ -17,8 +17,8 @@ from harness.api.options import (
     read_model,
     read_settings,
 )
-from harness.api.own_code import task_engine, without_steps
 from harness.api.output_files import check_junit, write_junit
+from harness.api.own_code import task_engine, without_steps
 from harness.api.profiles import open_profile
 from harness.api.result import Decisions, Result
 from harness.api.session import open_session, refuse_used, result_path
@@ -203,6 +203,7 @@ def _carry_out(plan: _Plan, settings: Settings) -> Result:
         adds_repeats = settings.given.get("repeats") is None
         judge = trial.settle if adds_repeats and plan.kind == "check" else trial.assess
         is_few = len(plan.cells) <= _FEW_CELLS
+        settings.progress.expect(*trial.forecast(plan.cells, repeats))
         judged = judge(plan.cells, repeats, repeats if is_few else 1)
         featured = choose_featured(judged, plan.subject)
         for index in () if is_few else featured:

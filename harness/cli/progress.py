@@ -1,76 +1,85 @@
-"""Progress on standard error: a bar in a terminal, and a few plain lines in a log."""
+"""Progress on standard error: one bar in a terminal, and a few plain lines in a log."""
 
 import time
 
-from rich import progress as bars
-from rich.console import Console
+from rich.console import Console, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
 
-from harness.runner.progress import Progress
+from harness.runner.progress import Cost, Forecast
 from harness.spec.units import format_duration
 
-_QUICK_S = 1.0  # Shorter rounds pass in silence.
+_QUICK_S = 2.0  # A shorter command passes in silence.
 _LONG_S = 1800.0
 _LOG_EVERY_S = 15.0
 
 
-class _TimeLeft(bars.ProgressColumn):
-    def render(self, task: bars.Task) -> str:
-        return f"about {format_duration(task.fields['left_s']())} left"
-
-
-class TerminalProgress(Progress):
+class TerminalProgress(Forecast):
     def __init__(self) -> None:
+        super().__init__()
         self._console = Console(
             stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True
         )
-        self._bar: bars.Progress | None = None
-        self._began_s = self._logged_s = self._estimate_s = 0.0
-        self._runs = self._done = 0
+        self._bar: Live | None = None
+        self._what, self._share = "", 0.0
+        self._since_s: float | None = None  # When it first had something to say.
+        self._logged_s = 0.0
 
-    def begin(self, what: str, runs: int, estimate_s: float) -> None:
-        self._began_s = self._logged_s = time.monotonic()
-        self._runs, self._done, self._estimate_s = runs, 0, estimate_s
-        if estimate_s < _QUICK_S:
-            return
-        self.note(f"Playing {what}: about {format_duration(round(estimate_s))}.")
-        if estimate_s > _LONG_S:
-            self.note(
-                "That is long. Ctrl-C keeps the finished runs for --resume; a smaller grid or "
-                "--engine sim answers sooner."
-            )
-        if self._console.is_interactive:
-            columns = (
-                bars.BarColumn(),
-                bars.MofNCompleteColumn(),
-                bars.TimeElapsedColumn(),
-                _TimeLeft(),
-            )
-            self._bar = bars.Progress(
-                *columns, console=self._console, transient=True, refresh_per_second=2
-            )
-            self._bar.add_task(what, total=runs, left_s=self._left_s)
-            self._bar.start()
+    def _begin(self, what: str, runs: int, cost: Cost) -> None:
+        super()._begin(what, runs, cost)
+        self._what = what
+        self._tell()
 
     def advance(self) -> None:
-        self._done += 1
-        if self._bar:
-            self._bar.advance(self._bar.task_ids[0])
-        elif time.monotonic() - self._logged_s > _LOG_EVERY_S and self._done < self._runs:
-            self._logged_s = time.monotonic()
-            self.note(
-                f"{self._done} of {self._runs} done, about {format_duration(self._left_s())} left."
-            )
+        super().advance()
+        self._tell()
 
-    def end(self) -> None:
+    def close(self) -> None:
+        super().close()
         if self._bar:
             self._bar.stop()
-            self._bar = None
+        self._bar, self._since_s, self._share = None, None, 0.0
 
     def note(self, text: str) -> None:
         self._console.print(text)
 
-    def _left_s(self) -> int:
-        """Trusts the first estimate at the start, and the pace so far towards the end."""
-        elapsed_s, done = time.monotonic() - self._began_s, self._done / self._runs
-        planned_s = max(self._estimate_s - elapsed_s, 0)
-        return max(1, round((1 - done) * (planned_s + elapsed_s * done) if done else planned_s))
+    def _tell(self) -> None:
+        now_s = time.monotonic()
+        if self._since_s is None and self.left_s() >= _QUICK_S:
+            self._since_s = self._logged_s = now_s
+            self._announce()
+        elif self._since_s and not self._bar and now_s - self._logged_s > _LOG_EVERY_S:
+            self._logged_s = now_s
+            self.note(f"{self._share_done():.0%} done, {self._left()} left.")
+
+    def _announce(self) -> None:
+        self.note(f"Playing: {self._left()} in all.")
+        if self.left_s() > _LONG_S:
+            self.note(
+                "That is long. Ctrl-C keeps the finished runs for --resume. Fewer setups or loads, "
+                "or the simulator alone, would answer sooner."
+            )
+        if self._console.is_interactive:
+            self._bar = Live(
+                console=self._console,
+                get_renderable=self._line,
+                transient=True,
+                refresh_per_second=2,
+            )
+            self._bar.start()
+
+    def _line(self) -> RenderableType:
+        line = Table.grid(padding=(0, 1))
+        bar = ProgressBar(total=1, completed=self._share_done(), width=30)
+        line.add_row(bar, f"{self._left()} left", f"({self._what})")
+        return line
+
+    def _share_done(self) -> float:
+        """It never goes back, though the time left may grow."""
+        spent_s = time.monotonic() - (self._since_s or 0.0)
+        self._share = max(self._share, min(spent_s / (spent_s + self.left_s() + 1e-9), 0.99))
+        return self._share
+
+    def _left(self) -> str:
+        return f"about {format_duration(max(1, round(self.left_s())))}"

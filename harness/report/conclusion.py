@@ -6,13 +6,14 @@ from harness.report import facts, standouts
 from harness.report.blocks import Opening
 from harness.report.text import sentence
 from harness.results.model import Evidence
+from harness.wording.answers import answer_of
 from harness.wording.causes import explain_cause
 from harness.wording.phrases import listed
 from harness.wording.recommendation import recommend
 
 _SEARCHES = {
     "size": "There is a {noun}, among those searched, that meets the SLO",
-    "capacity": "There are loads at which {name} meets the SLO",
+    "capacity": "At the profile's own load, {name} meets the SLO",
 }
 
 
@@ -21,10 +22,10 @@ def opening(evidence: Evidence) -> Opening:
     index, noun = standouts.subject(evidence), facts.noun(evidence)
     deciding, account = evidence.pools[index], facts.account(evidence, index)
     grounds = "; ".join([f"({facts.effort(evidence)})", *account.qualifiers])
-    if answer := evidence.answer:
+    if answer := answer_of(evidence):
         search = _SEARCHES.get(evidence.manifest.kind, "{name} meets the SLO")
         claim = f"{search.format(name=deciding.name, noun=noun)} {terms}."
-        return Opening(answer.verdict, claim, f"{grounds}.", sentence(answer.headline))
+        return Opening(answer.mark, claim, f"{grounds}.", sentence(answer.headline))
     loads = sorted({pool.cell.load for pool in evidence.pools})
     at_loads = f" at {listed([facts.show_load(load) for load in loads])} its load"
     if len(loads) > 4:

@@ -14,6 +14,7 @@ from harness.results.measured import overall_times
 from harness.results.model import Evidence
 from harness.spec.units import format_duration
 from harness.wording import workload
+from harness.wording.answers import answer_of
 from harness.wording.caveats import caveats
 from harness.wording.own_code import FIRST_TRACE
 
@@ -64,7 +65,7 @@ def _if_any(terms: Terms) -> list[Terms]:
 
 
 def _recommendation(evidence: Evidence, fixes: Sequence[Chart]) -> Iterator[Block]:
-    if answer := evidence.answer:
+    if answer := answer_of(evidence):
         yield Paragraph("", lead=answer.headline)
         yield from (Paragraph(text, worded=True) for text in answer.paragraphs)
         yield from map(tables.sheet_of, answer.tables)

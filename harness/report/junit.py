@@ -7,8 +7,10 @@ from xml.etree import ElementTree
 from harness.analysis.findings import LACK_OF_DATA, Code
 from harness.report import facts, tables
 from harness.report.text import plain, plain_lines
-from harness.results.model import Answer, Evidence, PoolResult
+from harness.results.answers import ToldAnswer
+from harness.results.model import Evidence, PoolResult
 from harness.wording.account import account_of, finding_text
+from harness.wording.answers import answer_of
 
 # A failure is proof against the pool. An error is the lack of proof either way.
 _TAGS = {"refuted": "failure", "inconclusive": "error", "failed": "error"}
@@ -65,14 +67,14 @@ def _count(element: ElementTree.Element) -> None:
 
 
 def _cases(evidence: Evidence) -> Iterator[_Case]:
-    if evidence.answer:
-        yield from _search_cases(evidence, evidence.answer)
+    if answer := answer_of(evidence):
+        yield from _search_cases(evidence, answer)
     else:
         for pool in evidence.pools:
             yield from _pool_cases(evidence, pool)
 
 
-def _search_cases(evidence: Evidence, answer: Answer) -> Iterator[_Case]:
+def _search_cases(evidence: Evidence, answer: ToldAnswer) -> Iterator[_Case]:
     """A search tries pools and loads that are meant to fail, so only its answer can be red."""
     kind = evidence.manifest.kind
     yield _Case(kind, "answer", answer.verdict, answer.headline, answer.paragraphs)

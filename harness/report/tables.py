@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from harness.analysis.checks import Check
 from harness.report import facts, parts, standouts
 from harness.report.facts import Metric
-from harness.results.model import Evidence, PoolResult, Row, Table
+from harness.results.answers import Table
+from harness.results.model import Evidence, PoolResult, Row
 from harness.spec.pool import show_bound
 from harness.spec.setup import Setup
 from harness.spec.slo import Clause

@@ -6,9 +6,11 @@ from harness.analysis.verdict import worst
 from harness.report import conclusion, facts, standouts, tables
 from harness.report.console import STYLES, Screen
 from harness.report.tables import Column, Entry, Sheet
+from harness.results.answers import ToldAnswer
 from harness.results.measured import MEASURED, overall_times
-from harness.results.model import Answer, Evidence, PoolResult
+from harness.results.model import Evidence, PoolResult
 from harness.wording.account import account_of
+from harness.wording.answers import answer_of
 from harness.wording.own_code import FIRST_TRACE, limit_text
 from harness.wording.remarks import qualifiers
 from harness.wording.requests import http_remarks
@@ -18,8 +20,8 @@ MOST_ROWS = 30
 
 def print_result(evidence: Evidence) -> None:
     screen = Screen()
-    if evidence.answer:
-        _print_answer(screen, evidence, evidence.answer)
+    if answer := answer_of(evidence):
+        _print_answer(screen, evidence, answer)
     elif len(evidence.pools) == 1:
         _print_one(screen, evidence, evidence.pools[0])
     else:
@@ -122,8 +124,8 @@ def _print_many(screen: Screen, evidence: Evidence) -> None:
     screen.say((conclusion.recommendation(evidence), "bold"))
 
 
-def _print_answer(screen: Screen, evidence: Evidence, answer: Answer) -> None:
-    screen.say((answer.headline, STYLES[answer.verdict]))
+def _print_answer(screen: Screen, evidence: Evidence, answer: ToldAnswer) -> None:
+    screen.say((answer.headline, STYLES[answer.mark]))
     screen.say(f"SLO: {facts.slo_text(evidence)} ({facts.effort(evidence)})")
     for paragraph in answer.paragraphs:
         screen.blank()

@@ -12,7 +12,8 @@ from harness.analysis.metrics import combine
 from harness.analysis.run import Cell, Metrics
 from harness.analysis.samples import CURVE
 from harness.analysis.series import coarser
-from harness.results.model import Answer, Evidence, Manifest, PoolResult, Verdicts
+from harness.results.answers import StoredAnswer
+from harness.results.model import Evidence, Manifest, PoolResult, Verdicts
 from harness.results.names import setup_names
 from harness.results.rows import kind_rows, pool_rows, resource_rows, run_row, summary_row
 from harness.spec.profile import Profile
@@ -77,7 +78,7 @@ def assemble(
     profile: Profile,
     cells: Sequence[Judged],
     featured: Sequence[int],
-    answer: Answer | None = None,
+    answer: StoredAnswer | None = None,
     *,
     subject: Setup | None = None,
     fixes: Mapping[Cell, Fixes | None] | None = None,

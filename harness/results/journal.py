@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from harness.analysis.run import Run
 from harness.errors import InputError
 from harness.results.files import saving
-from harness.results.model import Stored
+from harness.results.stored import Stored
 
 
 class _Entry(Stored):

@@ -43,6 +43,8 @@ def upgraded_verdicts(text: str, manifest: Manifest) -> str:
         verdicts = json.loads(text)
         verdicts["under_test"] = _under_test(verdicts, manifest)
         verdicts["pools"] = [_pool_result(each) for each in verdicts["pools"]]
+        if answer := verdicts.get("answer"):
+            answer |= {"kind": "told", "own_verdict": _own_verdict(verdicts, manifest)}
     except (KeyError, TypeError, IndexError) as error:
         raise ValueError(f"it is not as format 1 has it: {error!r}") from None
     return json.dumps(verdicts)
@@ -56,6 +58,15 @@ def _under_test(verdicts: dict[str, Any], manifest: Manifest) -> list[int]:
     with suppress(InputError):
         named = named or parse_pool(manifest.profile.get("pool")).label == first
     return [at for at, name in enumerate(names) if named and name == first]
+
+
+def _own_verdict(verdicts: dict[str, Any], manifest: Manifest) -> str | None:
+    """Of a `capacity` whose ranges leave out the profile's own load."""
+    ranges = verdicts["answer"].get("holding_loads", ())
+    if manifest.kind != "capacity" or not ranges or any(low <= 1 <= high for low, high in ranges):
+        return None
+    own = [each["judgement"]["verdict"] for each in verdicts["pools"] if each["cell"]["load"] == 1]
+    return "refuted" if "refuted" in own else "inconclusive"
 
 
 def _pool_result(old: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from harness.analysis.breakdown import Breakdown
 from harness.analysis.causes import Cause
@@ -17,6 +17,8 @@ from harness.analysis.series import Series
 from harness.analysis.verdict import Judgement, Verdict, worst
 from harness.engines.own.timing import TaskTimes
 from harness.errors import InputError
+from harness.results.answers import Answer, StoredAnswer
+from harness.results.stored import Stored
 from harness.spec.profile import Profile
 from harness.spec.slo import Clause
 
@@ -27,12 +29,6 @@ FORMAT_VERSION = 2
 
 Value = str | int | float | None  # None is an empty cell: not measured, or not known.
 Row = dict[str, Value]
-
-
-class Stored(BaseModel):
-    """Part of a JSON file. JSON has no NaN or infinity, so those are written as text."""
-
-    model_config = ConfigDict(frozen=True, ser_json_inf_nan="strings")
 
 
 class Manifest(Stored):
@@ -94,31 +90,6 @@ class PoolResult(Stored):
         return self.judgement.verdict
 
 
-class Table(Stored):
-    title: str
-    header: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
-
-
-class Snippet(Stored):
-    title: str
-    language: str
-    code: str
-
-
-class Answer(Stored):
-    """The conclusion of a search, which goes beyond a verdict on each pool."""
-
-    verdict: Verdict
-    headline: str
-    paragraphs: tuple[str, ...] = ()
-    tables: tuple[Table, ...] = ()
-    snippets: tuple[Snippet, ...] = ()
-    # The ranges in which the pool holds, in the units of the `load` column.
-    holding_loads: tuple[tuple[float, float], ...] = ()
-    data: dict[str, Any] = {}  # Top-level keys of `--json`.
-
-
 class Verdicts(Stored):
     """verdicts.json."""
 
@@ -126,7 +97,7 @@ class Verdicts(Stored):
     # Indexes of the few pools worth plotting and explaining, the one under test first.
     featured: tuple[int, ...]
     under_test: tuple[int, ...] = ()  # The rows of the setup that the user or the profile named.
-    answer: Answer | None = None
+    answer: StoredAnswer | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -159,11 +130,13 @@ class Evidence:
                 f"({error.errors()[0]['msg']}). Restore the file, or run its command again."
             ) from None
 
-    @property
+    @cached_property
     def answer(self) -> Answer | None:
+        """Its words are in `harness.wording.answers`."""
         return self.verdicts.answer
 
     @property
     def verdict(self) -> Verdict:
         """A search's own, or else the worst of the pools'."""
-        return self.answer.verdict if self.answer else worst(pool.verdict for pool in self.pools)
+        answer = self.verdicts.answer
+        return answer.verdict if answer else worst(pool.verdict for pool in self.pools)

@@ -17,7 +17,7 @@ from harness.engines.sim.engine import SimEngine
 from harness.errors import RunError
 from harness.runner.experiment import Dispatcher, Experiment, Order
 from harness.runner.long_runs import MOST_LONG_RUNS, LongExperiment
-from harness.runner.progress import Progress
+from harness.runner.progress import Cost, Progress, WithoutNotes
 from harness.spec.limits import MAX_CPUS
 from harness.spec.loading import load_profile
 from harness.spec.profile import Profile
@@ -26,6 +26,7 @@ from harness.spec.units import format_count
 
 MOST_ADDED_UP_TO = 20  # Repeats.
 _REPLAYS = 2
+_FEW_LONG_RUNS = 3
 _Runs = dict[tuple[Cell, int], Run]
 
 
@@ -50,10 +51,11 @@ class Trial:
     @cached_property
     def what_if(self) -> "Trial":
         """The same tasks on the simulator, with nothing stored."""
-        engine = self.experiment.engine
+        engine, progress = self.experiment.engine, WithoutNotes(self.progress)
         if isinstance(engine, SimEngine):
-            return Trial(self.experiment, self.dispatcher, self.jobs)
-        return Trial(Experiment(self.profile, SimEngine(), self.experiment.seed), self.dispatcher)
+            return Trial(self.experiment, self.dispatcher, self.jobs, progress)
+        simulated = Experiment(self.profile, SimEngine(), self.experiment.seed)
+        return Trial(simulated, self.dispatcher, progress=progress)
 
     @cached_property
     def _long(self) -> LongExperiment:
@@ -92,6 +94,20 @@ class Trial:
         done = set(cells)
         self._runs = {key: run for key, run in self._runs.items() if key[0] not in done}
         self._long_runs = {key: run for key, run in self._long_runs.items() if key[0] not in done}
+
+    def forecast(self, cells: Sequence[Cell], repeats: int) -> Cost:
+        """What it takes to assess these cells, if each has a long run."""
+        orders = [Order(cell, repeat, False) for cell in cells for repeat in range(repeats)]
+        own_s, long_s = self.dispatcher.estimate_s(self.experiment, orders, self.jobs), 0.0
+        if self.profile.long_run and not self.profile.shutdown and self._long.can_play(cells[0]):
+            simulated = self.what_if
+            long_s = simulated.dispatcher.estimate_s(self._long, orders[::repeats], simulated.jobs)
+        return Cost(long_s, own_s) if self.experiment.engine.real else Cost(long_s + own_s)
+
+    def play(self, experiment: Experiment, orders: list[Order]) -> list[Run]:
+        """The runs of a search's own experiment. None is kept."""
+        what = f"{format_count(len(orders), 'run')} on {experiment.engine.name}"
+        return list(self._play(experiment, self.dispatcher, what, orders, self.jobs))
 
     def screen(self, cells: Sequence[Cell], repeats: int, detailed: int = 0) -> list[Judged]:
         """By each cell's first `repeats` repeats alone. This can rule out, but is no verdict."""
@@ -135,6 +151,9 @@ class Trial:
                 found[cell] = by_cell[cell].after(long_run, runs)
                 wanted = self._long.wanted(cell, runs, long_run)
                 counts[cell] = wanted if long_run.refutes else min(wanted, most_runs)
+                # A few at a time, since one that collapses makes the rest needless.
+                is_cut = count < _FEW_LONG_RUNS < counts[cell] and not long_run.against
+                counts[cell] = _FEW_LONG_RUNS if is_cut else counts[cell]
                 if counts[cell] <= count:
                     del counts[cell]
         return [found.get(each.cell, each) for each in screened]
@@ -250,7 +269,8 @@ class Trial:
             load: at for at, load in enumerate(dict.fromkeys(each.cell.load for each in orders))
         }
         orders.sort(key=lambda each: (loads[each.cell.load], each.cell.setup.replicas, each.repeat))
-        self.progress.begin(what, len(orders), dispatcher.estimate_s(experiment, orders, most))
+        begin = self.progress.begin_real if experiment.engine.real else self.progress.begin
+        begin(what, len(orders), dispatcher.estimate_s(experiment, orders, most))
         try:
             with closing(dispatcher.play(experiment, orders, most)) as runs:
                 for run in runs:

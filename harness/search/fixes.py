@@ -1,7 +1,7 @@
 """Finds the single changes that make a setup hold, by playing them."""
 
 import math
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from harness.analysis.checks import Check
@@ -10,17 +10,20 @@ from harness.analysis.fixes import Fix, Fixes, Setting
 from harness.analysis.judged import Judged
 from harness.analysis.run import Cell
 from harness.runner.trial import Trial
-from harness.search.ladders import Ladder, ladders
+from harness.search.climbing import CAREFUL, HASTY, Climb, Failure, climb
+from harness.search.ladders import Ladder, is_spent, ladders
+from harness.search.misses import Hurdle, Miss, distance
 from harness.search.preference import preferred
+from harness.search.screening import is_backed, looks_well
+from harness.search.sieve import Sieve
 
-_WIDEST_STRIDE = 1.5  # As a ratio of values. A range that works is seldom narrower.
 _HELPS = 0.9  # A change helps if it takes the strain below this share of what it was.
 _NEARLY_BEST = 1.05
 _MOST_SHOWN = 3
+_PLENTY_OF_TASKS = 50_000  # With so many, the next rung is cheaper to play than more repeats.
+_COST = 4.0  # In verdicts. For the estimate alone.
 
 Play = Callable[[Sequence[Cell]], list[Judged]]
-# It asks for a rung to be played, is told the result, and ends with the lowest rung that passed.
-Climb = Generator[int, Judged, int | None]
 
 
 def needs_fixing(judged: Judged) -> bool:
@@ -36,114 +39,132 @@ def find_fixes(trial: Trial, judged: Judged, repeats: int, *, adds_repeats: bool
     fixed = ("resource", "cpus") if judged.task_times else ()
     if sim.experiment.engine.refusal(cell.setup, sim.experiment.script(cell, 0)):
         return None
-    verdicts: Play = lambda cells: (sim.settle if adds_repeats else sim.assess)(cells, repeats)  # noqa: E731
+    sim.progress.expect(sim.forecast([cell], repeats).simulated_s * _COST)
     if trial.experiment.engine.real:
         [judged] = sim.assess([cell], repeats, detailed=repeats)
-        if judged.judgement.verdict == "backed":
+        if is_backed(judged):
             return Fixes(reproduced=False)
-    every = ladders(sim.profile, judged)
-    tries = [
-        _Try(each, cell.load) for each in every if each.values and each.setting.knob not in fixed
-    ]
-    # Each test is dearer and stricter than the one before, and starts where that one passed.
-    _climb_together(tries, lambda cells: sim.screen(cells, repeats), _looks_well)
-    _climb_together(tries, lambda cells: sim.last(sim.screen(cells, repeats), 0, 1), _looks_well)
-    _climb_together(tries, verdicts, lambda each: each.judgement.verdict == "backed")
-
     order = preferred(sim.profile, judged)
-    tries.sort(key=lambda each: order(each.ladder.setting))
-    before, broken = _distance(judged), judged.judgement.broken
-    working = {each: each.lowest for each in tries if each.lowest is not None}
-    helping = {each: rung for each in tries if (rung := each.most_helpful(before)) is not None}
-    futile = tuple(each.ladder.setting for each in tries if each not in {*working, *helping})
-    chosen = _without_needless(working) or helping
-    played = verdicts([each.cell(rung) for each, rung in chosen.items()])
-    found = [
+    every = sorted(ladders(sim.profile, judged), key=lambda each: order(each.setting))
+    tries = [_Try(e, cell.load) for e in every if e.values and e.setting.knob not in fixed]
+    judge = sim.settle if adds_repeats else sim.assess
+    search = _Search(Sieve(sim, repeats, cell, _is_promising), judged, lambda c: judge(c, repeats))
+    search.run(tries)
+
+    working = {each: each.rung for each in _without_needless(tries) if each.passed}
+    helping = {e: rung for e in tries if not e.passed and (rung := e.most_helpful()) is not None}
+    most_helping = sorted(helping, key=lambda each: each.seen[helping[each]])[:_MOST_SHOWN]
+    chosen = working or {each: helping[each] for each in most_helping}
+    played = search.verdicts([each.cell(rung) for each, rung in chosen.items()])
+    outcomes = list(zip(chosen, played, strict=True))
+    if not working:
+        outcomes.sort(key=lambda pair: distance(pair[1].judgement))
+    found = (
         Fix(
             each.ladder.setting,
-            each.ladder.values[rung],
+            each.ladder.values[chosen[each]],
             after.judgement.verdict,
-            _now(broken, after),
+            _now(judged.judgement.broken, after),
         )
-        for (each, rung), after in zip(chosen.items(), played, strict=True)
-    ]
-    if not working:
-        by_help = sorted(zip(found, played, strict=True), key=lambda pair: _distance(pair[1]))
-        found = [fix for fix, _ in by_help[:_MOST_SHOWN]]
-    sim.forget(each.cell(rung) for each in tries for rung in each.seen)
-    return Fixes(tuple(found), futile)
+        for each, after in outcomes
+    )
+    futile = (each.ladder.setting for each in tries if not each.passed and each not in helping)
+    return Fixes(tuple(found), tuple(futile))
 
 
 @dataclass(eq=False)
 class _Try:
     ladder: Ladder
     load: float
-    lowest: int | None = 0  # The lowest rung that has passed every test so far.
-    seen: dict[int, float] = field(default_factory=dict)  # How far each rung was from holding.
+    passed: bool = True  # Whether some rung has passed the latest test.
+    rung: int = 0  # The lowest that did, or else the nearest.
+    # How far each rung that failed was from holding, as a share of how far the setup itself is.
+    seen: dict[int, float] = field(default_factory=dict)
 
     def cell(self, rung: int) -> Cell:
         return Cell(self.ladder.setup_at(self.ladder.values[rung]), self.load)
 
-    def most_helpful(self, before: float) -> int | None:
+    def most_helpful(self) -> int | None:
         best = min(self.seen.values(), default=math.inf)
-        near = (rung for rung, distance in self.seen.items() if distance <= best * _NEARLY_BEST)
-        return min(near) if best < before * _HELPS else None
-
-    def climb(self, start: int, passes: Callable[[Judged], bool]) -> Climb:
-        """Takes ever longer strides until a rung passes, and then halves the last stride."""
-        values, failed, rung = self.ladder.values, start - 1, start
-        while not passes((yield rung)):
-            if rung == len(values) - 1:
-                return None
-            near, failed = values[rung], rung
-            rung += 1
-            while rung < min(2 * failed - start + 2, len(values) - 1) and _is_near(
-                near, values[rung + 1]
-            ):
-                rung += 1
-        while rung - failed > 1:
-            middle = (failed + rung) // 2
-            failed, rung = (failed, middle) if passes((yield middle)) else (middle, rung)
-        return rung
+        near = (rung for rung, share in self.seen.items() if share <= best * _NEARLY_BEST)
+        return min(near) if best < _HELPS else None
 
 
-def _is_near(value: float, other: float) -> bool:
-    return max(value, other) <= min(value, other) * _WIDEST_STRIDE + 1
+@dataclass(frozen=True)
+class _Search:
+    sieve: Sieve
+    judged: Judged
+    verdicts: Play
+
+    def run(self, tries: Sequence[_Try]) -> None:
+        """Each test is dearer and stricter than the one before, and starts where that ended."""
+        sieve, own = self.sieve, Miss.of(self.judged, Hurdle.LONG_RUNS)
+        for each in tries:
+            each.passed = not is_spent(sieve.trial.profile, each.ladder.setting, own)
+        tries = [each for each in tries if each.passed]
+        if self.judged.long_run is None:  # Or else its repeats show nothing amiss.
+            if sieve.excerpt and (glance := sieve.misses([own.cell], Hurdle.EXCERPT)[0]):
+                self._climb(tries, Hurdle.EXCERPT, glance.distance)
+            for hurdle in (Hurdle.FIRST_REPEAT, Hurdle.REPEATS):
+                self._climb(tries, hurdle, own.distance)
+                # On a long profile, one whole run that fails at a ladder's best is enough.
+                tries = [each for each in tries if each.passed or not sieve.excerpt]
+        left = list(tries)
+        while batch := [each for each in _without_needless(tries) if each.passed and each in left]:
+            self._climb(batch, Hurdle.FIRST_LONG_RUN, own.distance)
+            self._climb([each for each in batch if each.passed], Hurdle.LONG_RUNS, own.distance)
+            left = [each for each in left if each not in batch]
+
+    def _climb(self, tries: Sequence[_Try], hurdle: Hurdle, before: float) -> None:
+        """Plays a rung of every ladder at a time, so that all the cores have work."""
+        profile, is_dear = self.sieve.trial.profile, hurdle > Hurdle.REPEATS or self.sieve.excerpt
+        widest = HASTY if is_dear and hurdle != Hurdle.EXCERPT else CAREFUL
+        climbs: dict[_Try, Climb] = {
+            # A guide can be wrong, so a ladder that failed it gets one try, at its best.
+            each: climb(
+                each.ladder.values[: None if each.passed else each.rung + 1], each.rung, widest
+            )
+            for each in tries
+        }
+        asked = {each: next(steps) for each, steps in climbs.items()}
+        nearest: dict[_Try, tuple[float, int]] = {}
+        while asked:
+            misses = self._test([each.cell(rung) for each, rung in asked.items()], hurdle)
+            for (each, rung), miss in zip(list(asked.items()), misses, strict=True):
+                failure = None
+                if miss:
+                    failure = Failure(miss.distance, is_spent(profile, each.ladder.setting, miss))
+                    nearest[each] = min((miss.distance, rung), nearest.get(each, (math.inf, rung)))
+                    # A rung that fails sooner than the setup itself is no help.
+                    if miss.parts and (miss.hurdle > Hurdle.REPEATS or not self.judged.long_run):
+                        each.seen[rung] = miss.distance / max(before, 1e-9)
+                try:
+                    asked[each] = climbs[each].send(failure)
+                except StopIteration as end:
+                    each.passed = end.value is not None
+                    each.rung = end.value if each.passed else nearest[each][1]
+                    del asked[each]
+
+    def _test(self, cells: Sequence[Cell], hurdle: Hurdle) -> list[Miss | None]:
+        """The last test is the verdict itself."""
+        misses = self.sieve.misses(cells, min(hurdle, Hurdle.FIRST_LONG_RUN))
+        if hurdle < Hurdle.LONG_RUNS:
+            return misses
+        judged = self.verdicts([cell for cell, miss in zip(cells, misses, strict=True) if not miss])
+        late = {each.cell: Miss.of(each, hurdle) for each in judged if not is_backed(each)}
+        return [miss or late.get(cell) for cell, miss in zip(cells, misses, strict=True)]
 
 
-def _climb_together(tries: Sequence[_Try], play: Play, passes: Callable[[Judged], bool]) -> None:
-    """Plays a rung of every ladder at a time, so that all the cores have work."""
-    climbs = {each: each.climb(each.lowest, passes) for each in tries if each.lowest is not None}
-    asked = {each: next(climb) for each, climb in climbs.items()}
-    while asked:
-        played = play([each.cell(rung) for each, rung in asked.items()])
-        for (each, rung), judged in zip(list(asked.items()), played, strict=True):
-            each.seen[rung] = _distance(judged)
-            try:
-                asked[each] = climbs[each].send(judged)
-            except StopIteration as end:
-                each.lowest = end.value
-                del asked[each]
+def _is_promising(judged: Judged) -> bool:
+    open_checks = (each for each in judged.judgement.checks if each.status == "open")
+    return looks_well(judged) and all(each.tasks < _PLENTY_OF_TASKS for each in open_checks)
 
 
-def _looks_well(judged: Judged) -> bool:
-    return judged.judgement.is_hopeful and not judged.judgement.broken
-
-
-def _distance(judged: Judged) -> float:
-    """From holding. A fault such as a deadlock is further than any miss of a limit."""
-    judgement = judged.judgement
-    faulty = any(each.effect == "refutes" for each in judgement.findings)
-    return judgement.strain + 1e9 * faulty + (Code.STILL_GROWING in judgement.blocks)
-
-
-def _without_needless(working: dict[_Try, int]) -> dict[_Try, int]:
+def _without_needless(tries: Sequence[_Try]) -> list[_Try]:
     """Where a pool's core or its max is enough, raising both is no news."""
-    enough = {
-        each.ladder.setting.name for each in working if each.ladder.setting.knob in ("core", "max")
-    }
-    needless = {Setting("threads", name) for name in enough}
-    return {each: rung for each, rung in working.items() if each.ladder.setting not in needless}
+    working = (each.ladder.setting for each in tries if each.passed)
+    needless = {Setting("threads", each.name) for each in working if each.knob in ("core", "max")}
+    return [each for each in tries if each.ladder.setting not in needless]
 
 
 def _now(broken: Sequence[Check], after: Judged) -> tuple[Check, ...]:

@@ -9,6 +9,7 @@ from harness.analysis.judged import Judged
 from harness.analysis.metrics import combine_each
 from harness.analysis.nesting import Nesting
 from harness.analysis.verdict import over_budget
+from harness.search.misses import Miss
 from harness.spec.limits import MAX_CPUS, MAX_REPLICAS, MAX_THREAD_CAP
 from harness.spec.pool import PoolSpec
 from harness.spec.profile import Profile
@@ -17,6 +18,7 @@ from harness.workload.program import compile_program
 
 STEP = 1.04  # From one rung to the next, or 1 if that is more.
 _MOST_TIMES = 256  # No fix makes a number larger than this many times itself, or than the next.
+_NO_WAIT_MS = 1.0  # A thread takes less to start or to wake.
 _ALWAYS_REACHED = 4096
 _LONGEST_QUEUE = 1_000_000
 
@@ -61,6 +63,28 @@ def ladders(profile: Profile, judged: Judged) -> Iterator[Ladder]:
         yield Ladder(
             Setting("replicas", "", not over), counts, lambda n: replace(setup, replicas=int(n))
         )
+
+
+def is_spent(profile: Profile, setting: Setting, miss: Miss) -> bool:
+    """Whether turning the setting further cannot cure these runs, since it never held them up."""
+    setup, name = miss.cell.setup, setting.name or profile.pool_names[0]
+    if not miss.parts or setting.knob == "replicas":
+        return False
+    if setting.knob == "cpus":
+        return setup.cores >= sum(miss.peak(each, "peak_threads") for each, _ in setup.pools)
+    # A wait that never ended is in no figure.
+    never_waited = not miss.is_refuted_by_fault and miss.peak(name, "peak_wait_ms") < _NO_WAIT_MS
+    if setting.knob == "resource":
+        return setting.larger and never_waited
+    pool = dict(setup.pools)[name]
+    if not setting.larger:  # A queue that overflows does so all the more when it is shorter.
+        is_plain = not profile.client and not pool.grows_when_full
+        return setting.knob == "queue" and is_plain and miss.overflowed(name) and not miss.is_slow
+    if setting.knob == "max":
+        return miss.peak(name, "peak_threads") < (pool.max or 0)
+    if setting.knob == "queue":
+        return miss.peak(name, "peak_queue") < (pool.queue or 0)
+    return never_waited and not miss.parts[name]["rejected"]
 
 
 def _pool_rungs(

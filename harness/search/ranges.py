@@ -1,4 +1,4 @@
-"""Finds every range of load in which a pool holds.
+"""Finds every range of load in which a setup holds.
 
 A pool can fail at one load and hold at a higher one. So the whole span is played, and only then
 are loads added: where the verdict changes, and where it comes close to changing.
@@ -13,84 +13,67 @@ from harness.analysis.judged import Judged
 from harness.analysis.run import Cell
 from harness.results.ranking import strain
 from harness.runner.trial import Trial
-from harness.search.loads import knees, ladder, playable, tidy
+from harness.search.loads import knees, ladder, playable, saturating_load, tidy, traffic_at
 from harness.search.screening import only_lacks_tasks, speaks_against
-from harness.spec.pool import PoolSpec
-from harness.spec.profile import Profile
-from harness.workload.demand import expected_tasks, stage_tasks, task_demand
+from harness.spec.setup import Setup
+from harness.workload.demand import expected_tasks
 
-_NEAR_IDLE = 0.01  # Of the load that saturates the pool.
+_NEAR_IDLE = 0.01  # Of the load that saturates the setup.
 _PAST_SATURATION = 1.2
 _HIGHEST_LOAD = 1e6
 _MOST_TASKS = 5_000_000  # In a run, unless the profile's own load comes close to that.
 _MOST_TASKS_PAST_SATURATION = 500_000
 _LONG_RUN_TASKS = 100_000  # More repeats of runs this long would move an edge very little.
+_WHOLE_COST = 2.0  # Of a survey, against its first loads. For the estimate alone.
 _REFINEMENTS = 3  # Each halves a step of 12%.
 _CLOSE_CALL = 1.4  # Within this factor of a limit, a turn between two loads could cross it.
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """Neighbouring loads at all of which the pool holds, or at none."""
+class Band:
+    """Neighbouring loads at all of which the setup holds, or at none."""
 
     holds: bool
     points: Sequence[Judged]
-
-
-def unit_rate(profile: Profile) -> float:
-    """The mean tasks/s at load 1. Zero where the profile sets none, as in a lone burst."""
-    if profile.source.trace:
-        return expected_tasks(profile) / profile.duration_s if profile.duration_s else 0.0
-    stages = [stage for stage in profile.arrivals if not stage.warmup]
-    length_s = sum(stage.length_s for stage in stages)
-    if not length_s or any(stage.loops for stage in stages):
-        return 0.0
-    return sum(map(stage_tasks, stages)) / length_s
-
-
-def saturating_load(profile: Profile, pool: PoolSpec, thread_cap: int) -> float:
-    """Roughly the load beyond which the pool cannot keep up."""
-    grows = pool.queue is not None or pool.growth == "threads-first"
-    threads = (pool.max or thread_cap) if grows else max(pool.core, 1)
-    if not (rate := unit_rate(profile)):
-        at_once = max((stage.burst or stage.batch or 1 for stage in profile.arrivals), default=1)
-        return (threads + (pool.queue or 0)) / at_once
-    demand = task_demand(profile)
-    shares = [demand.held_s[profile.pool_names[0]] / threads, demand.cpu_s / (profile.cpus or 1)]
-    shares += [demand.held_s[name] / (each.size or 1) for name, each in profile.resources.items()]
-    return 1 / (max(shares) * rate) if max(shares) else 1.0
 
 
 @dataclass
 class Survey:
     trial: Trial
     second: Trial  # On another seed. It can veto an edge, which may have been backed by luck.
-    pool: PoolSpec
+    setup: Setup
     repeats: int
     adds_repeats: bool
+    later_s: float = 0.0  # The real time that the command expects to take afterwards.
     vetoed: set[float] = field(default_factory=set, init=False)
     _points: dict[float, Judged] = field(default_factory=dict, init=False)
     _traffic_played: set[object] = field(default_factory=set, init=False)
 
-    def run(self, asked: Sequence[float]) -> list[Stretch]:
+    def run(self, asked: Sequence[float]) -> list[Band]:
         """Covers the span from near idle to past saturation, and the `asked` loads."""
         self._cover(asked)
         for _ in range(_REFINEMENTS):
             self._play(self._midpoints())
         self._vet_edges()
         self._explain_edges()
-        return self._stretches()
+        return self._bands()
 
     def _cover(self, asked: Sequence[float]) -> None:
         profile, caps = self.trial.experiment.profile, self.trial.experiment.engine.caps
-        saturating = saturating_load(profile, self.pool, caps.threads)
+        saturating = saturating_load(profile, self.setup, caps.threads)
         shed = min(profile.slo.loss + profile.slo.caller_ran, 0.9)
-        low = max(min(saturating * _NEAR_IDLE, min(asked) / 10), 1 / expected_tasks(profile))
+        low = max(
+            min(saturating * _NEAR_IDLE, min(asked) / 10), 1 / max(expected_tasks(profile), 1)
+        )
         high = saturating * _PAST_SATURATION / (1 - shed)
-        self._play(asked)
-        self._play([*ladder(min(low, high), high), *knees(profile, self.pool)])
+        loads = [*ladder(min(low, high), high), *knees(profile, self.setup)]
+        cells = [Cell(self.setup, load) for load in (*asked, *loads) if self._is_affordable(load)]
+        cover_s = self.trial.forecast(cells or [Cell(self.setup)], self.repeats).simulated_s
+        self.trial.progress.expect(cover_s * _WHOLE_COST, self.later_s)
+        self._play([*asked, 1.0])
+        self._play(loads)
         # A long queue can carry a short profile far past saturation.
-        while self._may_hold_higher() and _worth_doubling(profile, high):
+        while self._may_hold_higher() and self._is_worth_doubling(high):
             top = max(self._points)
             high = max(high, top) * 2
             self._play(ladder(top, high))
@@ -101,22 +84,29 @@ class Survey:
 
     def _play(self, loads: Iterable[float]) -> None:
         profile, cells = self.trial.experiment.profile, []
-        most_tasks = max(_MOST_TASKS, 2 * expected_tasks(profile))
         for load in playable(profile, loads):
-            # Bursts are rounded to whole tasks, so different loads can be the same traffic.
-            traffic = tuple(repr(stage.scaled(load)) for stage in profile.arrivals) or load
-            too_big = bool(self._points) and expected_tasks(profile, load) > most_tasks
+            traffic = traffic_at(profile, load)
+            too_big = bool(self._points) and not self._is_affordable(load)
             if traffic not in self._traffic_played and not too_big:
                 self._traffic_played.add(traffic)
-                cells.append(Cell(profile.setup(self.pool), load))
+                cells.append(Cell(self.setup, load))
         short = [
-            cell
-            for cell in cells
-            if self.adds_repeats and expected_tasks(profile, cell.load) < _LONG_RUN_TASKS
+            cell for cell in cells if self.adds_repeats and self._tasks(cell.load) < _LONG_RUN_TASKS
         ]
         judged = self.trial.assess(cells, self.repeats)
         judged += self.trial.settle(short, self.repeats)
         self._points.update((each.cell.load, each) for each in judged)
+
+    def _tasks(self, load: float) -> float:
+        return self.trial.experiment.tasks(Cell(self.setup, load))
+
+    def _is_affordable(self, load: float) -> bool:
+        return self._tasks(load) <= max(_MOST_TASKS, 2 * self._tasks(1.0))
+
+    def _is_worth_doubling(self, load: float) -> bool:
+        """A loop may hold far past saturation, but its tasks grow no faster than it is served."""
+        loops = any(stage.loops for stage in self.trial.profile.stages)
+        return load < _HIGHEST_LOAD and (loops or self._tasks(load) < _MOST_TASKS_PAST_SATURATION)
 
     def _midpoints(self) -> Iterator[float]:
         points = [self._points[load] for load in sorted(self._points)]
@@ -140,52 +130,48 @@ class Survey:
 
     def _explain_edges(self) -> None:
         """Plays again, in detail, the few loads that the result explains."""
-        for point in breaking_points(self._stretches()):
+        for point in breaking_points(self._bands()):
             [self._points[point.cell.load]] = self.trial.assess(
-                [point.cell], len(point.runs), detailed=99
+                [point.cell], len(point.runs), len(point.runs)
             )
 
     def _edges(self) -> list[Judged]:
-        return [each.points[end] for each in self._stretches() if each.holds for end in (0, -1)]
+        return [each.points[end] for each in self._bands() if each.holds for end in (0, -1)]
 
     def _holds(self, point: Judged) -> bool:
         return point.judgement.verdict == "backed" and point.cell.load not in self.vetoed
 
-    def _stretches(self) -> list[Stretch]:
+    def _bands(self) -> list[Band]:
         points = [self._points[load] for load in sorted(self._points)]
-        return [Stretch(holds, list(group)) for holds, group in groupby(points, self._holds)]
+        return [Band(holds, list(group)) for holds, group in groupby(points, self._holds)]
 
 
-def _worth_doubling(profile: Profile, load: float) -> bool:
-    return load < _HIGHEST_LOAD and expected_tasks(profile, load) < _MOST_TASKS_PAST_SATURATION
-
-
-def breaking_points(stretches: Sequence[Stretch]) -> list[Judged]:
-    """Beyond each edge, the nearest load at which the pool is at fault.
+def breaking_points(bands: Sequence[Band]) -> list[Judged]:
+    """Beyond each edge, the nearest load at which the setup is at fault.
 
     If it holds nowhere, the one nearest to the profile's own.
     """
     found = []
-    for index, gap in enumerate(stretches):
+    for index, gap in enumerate(bands):
         against = [each for each in gap.points if speaks_against(each.judgement)]
         if faulty := _refuted(gap.points) or against:
             found += faulty[:1] if index > 0 else []
-            found += faulty[-1:] if index < len(stretches) - 1 else []
-            found += [_nearest(faulty, 1.0)] if len(stretches) == 1 else []
+            found += faulty[-1:] if index < len(bands) - 1 else []
+            found += [_nearest(faulty, 1.0)] if len(bands) == 1 else []
     return list({point.cell: point for point in found}.values())
 
 
-def loads_to_confirm(stretches: Sequence[Stretch], most: int) -> list[Judged]:
+def loads_to_confirm(bands: Sequence[Band], most: int) -> list[Judged]:
     """One well inside each range, the widest first, and then one in each gap above a range."""
     inside, outside = [], []
-    for stretch, above in zip(stretches, [*stretches[1:], None], strict=True):
-        if stretch.holds:
-            low, high = stretch.points[0].cell.load, stretch.points[-1].cell.load
-            inside.append((low / high, _nearest(stretch.points, low + (high - low) * 2 / 3)))
+    for band, above in zip(bands, [*bands[1:], None], strict=True):
+        if band.holds:
+            low, high = band.points[0].cell.load, band.points[-1].cell.load
+            inside.append((low / high, _nearest(band.points, low + (high - low) * 2 / 3)))
             if refuted := _refuted(above.points if above else []):
                 outside.append(_nearest(refuted, min(high * 1.2, refuted[-1].cell.load * 0.95)))
     if not inside:
-        return _refuted(breaking_points(stretches))
+        return _refuted(breaking_points(bands))
     widest_first = [point for _, point in sorted(inside, key=lambda each: each[0])]
     return sorted([*widest_first, *outside][:most], key=lambda point: point.cell.load)
 

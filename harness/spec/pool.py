@@ -18,7 +18,7 @@ POLICIES: tuple[Policy, ...] = get_args(Policy)
 UNBOUNDED = "unbounded"
 PRESETS = (
     "fixed/N, single, cached, scheduled/N, single-scheduled, work-stealing/N, per-task, "
-    "virtual, spring-boot, tomcat"
+    "virtual, spring-boot, tomcat, tomcat/N"
 )
 
 
@@ -196,8 +196,15 @@ def _preset(parts: list[str]) -> PoolSpec | None:
         case ["spring-boot"]:
             return PoolSpec(8, None, None, core_timeout=True, preset="spring-boot")
         case ["tomcat"]:
-            return PoolSpec(10, 200, None, prestart=True, growth="threads-first", preset="tomcat")
+            return _tomcat(200, "tomcat")
+        case ["tomcat", size]:
+            threads = parse_count(size, "the size of tomcat/N")
+            return _tomcat(threads, f"tomcat/{threads}")
     return None
+
+
+def _tomcat(most: int, preset: str) -> PoolSpec:
+    return PoolSpec(min(10, most), most, None, prestart=True, growth="threads-first", preset=preset)
 
 
 def _fixed(threads: int, family: str, preset: str) -> PoolSpec:

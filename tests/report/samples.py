@@ -8,8 +8,9 @@ import harness
 from harness.analysis.judged import Judged
 from harness.analysis.run import Cell, Run
 from harness.analysis.verdict import judge
+from harness.results.answers import Snippet, Table, ToldAnswer
 from harness.results.assemble import assemble
-from harness.results.model import Answer, Evidence, Snippet, Table
+from harness.results.model import Evidence
 from harness.spec.pool import parse_pool
 from harness.spec.setup import Setup
 from tests.support import write_profile
@@ -45,7 +46,8 @@ def mixed_profile(path: Path, name: str) -> Path:
 
 
 def answered(result: harness.Result, verdict: str = "backed") -> harness.Result:
-    answer = Answer(
+    answer = ToldAnswer(
+        kind="told",
         verdict=verdict,
         headline="It holds at light loads.",
         paragraphs=("It breaks at its own load.",),

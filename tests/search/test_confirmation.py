@@ -22,10 +22,14 @@ class SlowerEngine(SimEngine):
     times: float = 1.0
     name = "python"
 
-    def play(self, pool, schedule, watch):
+    def play(self, setup, script, watch):
         if not self.times:
             raise RunError("the process died")
-        return super().play(pool, replace(schedule, op_s=schedule.op_s * self.times), watch)
+        slower = [
+            replace(span, stage=span.stage.model_copy(update={"slower": self.times}))
+            for span in script.spans
+        ]
+        return super().play(setup, replace(script, spans=tuple(slower)), watch)
 
 
 @pytest.fixture

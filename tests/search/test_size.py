@@ -98,7 +98,7 @@ def test_it_answers_as_an_exhaustive_sweep_does(arrivals, work, slo, grid, seed,
     profile = {"arrivals": arrivals, "slo": slo, **work}
 
     def lighter_loads(pool):
-        loads = [*ladder(0.1, 1.2), *knees(load_profile(profile), pool)]
+        loads = [*ladder(0.1, 1.2), *knees(loaded := load_profile(profile), loaded.setup(pool))]
         return [load for load in loads if 0.1 <= load < 1.2]
 
     result = simulated(profile, seed=seed, repeats=repeats, **grid)

@@ -3,11 +3,13 @@ from dataclasses import replace
 
 import pytest
 
-from harness.api.snippets import snippets_for
+from harness.api.snippets import lines_for
 from harness.engines.jvm.jdk import complaint, find_jdk, run_tool
 from harness.importers.spring import choose_pool
 from harness.pool import Rejected
 from harness.spec.pool import PoolSpec
+from harness.spec.setup import ONLY_POOL, Setup
+from harness.wording.snippets import gap_text, snippet_of
 
 POOLS = [
     PoolSpec(14, 14, 0),
@@ -23,6 +25,11 @@ System.out.println(pool.getCorePoolSize() + " " + pool.getMaximumPoolSize()
     + " " + pool.getRejectedExecutionHandler().getClass().getSimpleName());
 pool.shutdown();
 """
+
+
+def snippets_for(pool, *, never_full=False):
+    lines, gaps = lines_for(Setup.of(pool), [ONLY_POOL], {}, never_full=never_full)
+    return list(map(snippet_of, lines)), [gap_text(gap, named=False) for gap in gaps]
 
 
 def code(pool, title):

@@ -17,7 +17,7 @@ Examples:
 @click.option("--load", metavar="LIST", help="Loads to play in any case, such as 1.5 or 1,2,4.")
 @options.run_options
 def capacity(profile: str, as_json: bool, **given: Any) -> None:
-    """At which loads does this pool hold?
+    """At which loads does this pool, or this service, hold?
 
     It simulates loads from near idle to past saturation, since a pool can fail at one and hold at
     a higher one, and then confirms a few on real threads. The exit code is 0 if the pool holds
