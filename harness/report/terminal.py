@@ -27,7 +27,8 @@ def print_result(evidence: Evidence) -> None:
     else:
         _print_many(screen, evidence)
     parts = tables.part_sheets(evidence, standouts.subject(evidence))
-    for sheet in (*parts, *tables.kind_sheets(evidence)):
+    kinds = list(tables.kind_sheets(evidence))[: 1 if evidence.answer else None]
+    for sheet in (*parts, *kinds):
         screen.blank()
         screen.table(sheet)
     _print_own_code(screen, evidence)

@@ -7,7 +7,6 @@ import numpy as np
 
 from harness.analysis.checks import allowed_share
 from harness.analysis.counts import Counts
-from harness.analysis.measure import measure
 from harness.analysis.run import Cell, Run
 from harness.analysis.tally import Tally
 from harness.analysis.windows import Window
@@ -15,12 +14,14 @@ from harness.engines.base import Watch
 from harness.engines.codes import Outcome
 from harness.engines.tasks import Tasks
 from harness.runner.experiment import Experiment
+from harness.runner.sharing import Played
 from harness.search.screening import most_in_one_repeat
 from harness.spec.slo import Clause
 from harness.workload.demand import run_demand
 from harness.workload.script import Script
 
 _SPARE = 1.002  # For the width of a histogram's bucket.
+_FEWEST_TASKS = 100_000  # A shorter run is over before it can be looked at twice.
 _WORTH_ENDING = 0.8  # Of a run's tasks. Past this, its figures are worth more than the time saved.
 
 
@@ -33,7 +34,7 @@ class CutRun(Run):
     has_rejections: bool = False
 
 
-class _OutOfReach(Exception):
+class _OutOfReachError(Exception):
     def __init__(self, run: CutRun) -> None:
         self.run = run
 
@@ -45,29 +46,33 @@ class Impatient(Experiment):
     patient: Experiment
     repeats: int
 
-    def script(self, cell: Cell, repeat: int) -> Script:
-        return self.patient.script(cell, repeat)
+    def __post_init__(self) -> None:
+        for cache in ("_scripts", "_shared"):
+            object.__setattr__(self, cache, getattr(self.patient, cache))
 
     def _play(self, run: Run, watch: Watch) -> Run:
-        script = self.script(run.cell, run.repeat)
-        if any(span.loops for span in script.spans):  # Nothing bounds how many tasks there are.
+        try:
             return super()._play(run, watch)
-        tally = Tally(script, run.cell.setup)
+        except _OutOfReachError as end:
+            return end.run
+
+    def _play_anew(self, cell: Cell, repeat: int, watch: Watch) -> Played:
+        script = self.script(cell, repeat)
+        if any(span.loops for span in script.spans):  # Nothing bounds how many tasks there are.
+            return super()._play_anew(cell, repeat, watch)
+        tally, run = Tally(script, cell.setup), Run(cell, repeat, self.seed, self.engine.name, "")
 
         def add(tasks: Tasks) -> None:
             tally.add(tasks)
             if cut := self._cut(run, tally):
-                raise _OutOfReach(cut)
+                raise _OutOfReachError(cut)
 
-        try:
-            totals = self.engine.play(run.cell.setup, script, replace(watch, on_tasks=add))
-        except _OutOfReach as end:
-            return end.run
-        return measure(run, tally, totals, self.engine)
+        return Played(tally, [self.engine.play(cell.setup, script, replace(watch, on_tasks=add))])
 
     def _cut(self, run: Run, tally: Tally) -> CutRun | None:
         arrived = tally.over(Window())
-        if not 0 < (played := arrived.offered / tally.script.tasks) < _WORTH_ENDING:
+        is_long = tally.script.tasks > _FEWEST_TASKS
+        if not is_long or not 0 < (played := arrived.offered / tally.script.tasks) < _WORTH_ENDING:
             return None
         strains = {
             clause: strain

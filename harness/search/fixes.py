@@ -174,4 +174,7 @@ def _now(broken: Sequence[Check], after: Judged) -> tuple[Check, ...]:
     whole = {check.clause: check for check in after.judgement.checks if not check.window}
     still = [check for check in after.judgement.broken if after.judgement.verdict != "backed"]
     now = [by_place.get((check.clause, check.window), whole[check.clause]) for check in broken]
-    return tuple({check.clause: check for check in (*now, *still)}.values())
+    # A change that cures latency by shedding tasks has to say so.
+    shed = [each for each in whole.values() if each.clause.key == "loss" and each.value > 0]
+    shown = {check.clause: check for check in (*now, *still)}
+    return (*shown.values(), *(check for check in shed if check.clause not in shown))

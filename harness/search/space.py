@@ -116,7 +116,10 @@ class Space:
     @property
     def plan(self) -> object:
         """All that tells it from another, for `--resume`."""
-        return self.base, [dial.shapes for dial in self.pools], self.resources, self.replicas
+        pools = [
+            [list(d.values), [*d.shapes[d.values[0]], *d.shapes[d.values[-1]]]] for d in self.pools
+        ]
+        return [self.base, pools, dict(self.resources), list(self.replicas)]
 
     def dials(self, replicas: int) -> list[Dial]:
         """A resource turns only as far as its budget allows, if it allows anything."""

@@ -12,9 +12,9 @@ def holds(profile, pool, **options):
     return capacity(profile, pool, confirm="none", **options).to_json()["holds"]
 
 
-@pytest.mark.parametrize(("seconds", "repeats"), [(60, None), (3600, 3)])
+@pytest.mark.parametrize(("seconds", "repeats"), [(60, None), (600, 3)])
 def test_a_small_core_leaves_a_gap_that_a_long_profile_does_not_close(seconds, repeats):
-    ranges = holds(level(100, seconds, slo=SLO), "10/50/200", repeats=repeats)
+    ranges = holds(level(100, seconds, slo=SLO, long_run="10m"), "10/50/200", repeats=repeats)
     holding = [
         any(low <= rate <= high for low, high in ranges) for rate in (80, 110, 200, 400, 550)
     ]
