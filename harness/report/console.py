@@ -1,10 +1,11 @@
 """Prints sentences, tables and code so that they suit the terminal, or the pipe."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.text import Text
 
+from harness.report.blocks import Listing, Paragraph
 from harness.report.tables import Entry, Sheet
 from harness.report.text import plain, plain_lines
 
@@ -30,6 +31,22 @@ class Screen:
 
     def blank(self) -> None:
         self._console.print()
+
+    def show(self, blocks: Iterable[Paragraph | Sheet | Listing]) -> None:
+        """Each after a blank line."""
+        for block in blocks:
+            self.blank()
+            match block:
+                case Paragraph():
+                    self.paragraph(block)
+                case Sheet():
+                    self.table(block)
+                case Listing():
+                    self.say((block.title, "bold"))
+                    self.verbatim(block.code)
+
+    def paragraph(self, block: Paragraph, indent: int = 0) -> None:
+        self.say((block.lead, "bold"), block.text, indent=indent)
 
     def say(self, *parts: str | tuple[str, str], indent: int = 0) -> None:
         """A paragraph of words, or of (words, style). Only a terminal gets it wrapped."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from harness.report import conclusion, facts, glossary, standouts, tables
+from harness.report import conclusion, facts, glossary, passages, standouts, tables
 from harness.report.blocks import Block, Bullets, Listing, Paragraph, Report, Section, Terms
 from harness.report.charts.model import Chart
 from harness.report.repetition import repetition
@@ -67,9 +67,7 @@ def _if_any(terms: Terms) -> list[Terms]:
 def _recommendation(evidence: Evidence, fixes: Sequence[Chart]) -> Iterator[Block]:
     if answer := answer_of(evidence):
         yield Paragraph("", lead=answer.headline)
-        yield from (Paragraph(text, worded=True) for text in answer.paragraphs)
-        yield from map(tables.sheet_of, answer.tables)
-        yield from (Listing(each.code, each.language, each.title) for each in answer.snippets)
+        yield from passages.of_answer(answer)
         return
     yield Paragraph(conclusion.recommendation(evidence))
     # Advice on the other pools of a sweep would bury that on the two which matter.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from harness.report import facts, tables
+from harness.report import facts, passages, tables
 from harness.report.blocks import Block, Paragraph, RowPage
 from harness.report.plots import fixes, service, time_spent
 from harness.report.plots.timeline import Timelines
@@ -27,10 +27,7 @@ def _blocks(
     pool, account = evidence.pools[index], facts.account(evidence, index)
     qualifiers = [f"{capitalised(each)}." for each in account.qualifiers]
     yield Paragraph(" ".join([*account.reasons, *qualifiers]), worded=True)
-    yield from (Paragraph(text, "Advice:", worded=True) for text in account.advice)
-    yield from (Paragraph(text, "Warning:", worded=True) for text in account.warnings)
-    if account.fixes:
-        yield Paragraph(" ".join(account.fixes), "Fix:", worded=True)
+    yield from passages.next_steps(account)
     if pool.judgement.checks:
         yield tables.clause_sheet(pool)
     yield from tables.kind_sheets(evidence, [index])

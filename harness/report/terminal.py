@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from harness.analysis.verdict import worst
-from harness.report import conclusion, facts, standouts, tables
+from harness.report import conclusion, facts, passages, standouts, tables
+from harness.report.blocks import Listing, Paragraph
 from harness.report.console import STYLES, Screen
 from harness.report.tables import Column, Entry, Sheet
 from harness.results.answers import ToldAnswer
@@ -28,9 +29,7 @@ def print_result(evidence: Evidence) -> None:
         _print_many(screen, evidence)
     parts = tables.part_sheets(evidence, standouts.subject(evidence))
     kinds = list(tables.kind_sheets(evidence))[: 1 if evidence.answer else None]
-    for sheet in (*parts, *kinds):
-        screen.blank()
-        screen.table(sheet)
+    screen.show([*parts, *kinds])
     _print_own_code(screen, evidence)
     if evidence.folder:
         screen.blank()
@@ -43,12 +42,9 @@ def _print_own_code(screen: Screen, evidence: Evidence) -> None:
         return
     told = (evidence.pools[index].task_times for index in facts.explained(evidence))
     if times.limit and len(evidence.pools) > 1 and not any(each and each.limit for each in told):
-        screen.blank()
-        screen.say(limit_text(times.limit, times.cores))
+        screen.show([Paragraph(limit_text(times.limit, times.cores))])
     if times.first_trace:
-        screen.blank()
-        screen.say((FIRST_TRACE, "bold"))
-        screen.verbatim(times.first_trace)
+        screen.show([Listing(times.first_trace, title=FIRST_TRACE)])
     if evidence.folder:
         screen.blank()
         screen.verbatim(
@@ -85,10 +81,7 @@ def _print_one(screen: Screen, evidence: Evidence, pool: PoolResult) -> None:
         name, *(["is"] if pool.verdict != "failed" else []), *_verdict(evidence, pool, subject)
     )
     if pool.judgement.checks:
-        screen.blank()
-        screen.table(tables.clause_sheet(pool))
-        screen.blank()
-        screen.say(_other_figures(evidence))
+        screen.show([tables.clause_sheet(pool), Paragraph(_other_figures(evidence))])
     screen.blank()
     _explain(screen, evidence, 0, indent=0)
 
@@ -128,16 +121,7 @@ def _print_many(screen: Screen, evidence: Evidence) -> None:
 def _print_answer(screen: Screen, evidence: Evidence, answer: ToldAnswer) -> None:
     screen.say((answer.headline, STYLES[answer.mark]))
     screen.say(f"SLO: {facts.slo_text(evidence)} ({facts.effort(evidence)})")
-    for paragraph in answer.paragraphs:
-        screen.blank()
-        screen.say(paragraph)
-    for table in answer.tables:
-        screen.blank()
-        screen.table(tables.sheet_of(table))
-    for snippet in answer.snippets:
-        screen.blank()
-        screen.say((snippet.title, "bold"))
-        screen.verbatim(snippet.code)
+    screen.show(passages.of_answer(answer))
 
 
 def _explain(screen: Screen, evidence: Evidence, index: int, indent: int) -> None:
@@ -145,12 +129,8 @@ def _explain(screen: Screen, evidence: Evidence, index: int, indent: int) -> Non
     screen.say(*told.reasons, indent=indent)
     for remark in http_remarks(evidence.pools[index]):
         screen.say(remark, indent=indent)
-    for warning in told.warnings:
-        screen.say(("Warning:", "bold yellow"), warning, indent=indent)
-    for advice in told.advice:
-        screen.say(("Advice:", "bold"), advice, indent=indent)
-    if told.fixes:
-        screen.say(("Fix:", "bold"), *told.fixes, indent=indent)
+    for paragraph in passages.next_steps(told):
+        screen.paragraph(paragraph, indent)
 
 
 def _verdict(evidence: Evidence, pool: PoolResult, after: str = "") -> list[str | tuple[str, str]]:

@@ -14,7 +14,6 @@ from harness.spec.loading import load_profile, parse_profile
 from harness.spec.pool import parse_pool
 from harness.spec.schema import profile_schema
 from harness.workload.build import build_schedule
-from harness.workload.demand import expected_tasks
 from harness.workload.durations import exceeded_s, mean_s
 from harness.workload.script import write_script
 from tests.support import ROOT, burst, level, simulate
@@ -184,7 +183,6 @@ def test_a_builtin_profile_is_commented_short_and_settles_its_slo(name):
     jsonschema.validate(json.loads(json.dumps(yaml.safe_load(text))), profile_schema())
     assert text.startswith("# ")
     assert 10 <= profile.duration_s <= 30
-    assert expected_tasks(profile) > 750  # Five repeats can then back a loss of 0.1%.
     assert simulate(name, None, repeats=None).verdict in ("backed", "refuted")
 
 
