@@ -15,6 +15,7 @@ class Setup:
 
 SECONDS = 25
 COLD_STARTS = 5
+SLO = {"p99": "1s", "loss": "1%"}
 
 # Played on the model with the shop's true times, so a miss is the simulator's.
 MECHANICS = (
