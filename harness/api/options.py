@@ -120,9 +120,7 @@ def read_settings(options: RunOptions) -> Settings:
 
 def make_engine(options: EngineOptions, name: str | None = None) -> Engine:
     for key in filter(options.get, OwnServiceOptions.__annotations__):
-        raise InputError(
-            f"{flag(key)} is for your own service. Add --service, on check, sweep or size."
-        )
+        raise InputError(f"{flag(key)} is for your own service. Add --service.")
     for key in filter(options.get, OwnCodeOptions.__annotations__):
         raise InputError(
             f"{flag(key)} is for check and sweep. They save the measured times as a profile, "

@@ -45,7 +45,8 @@ class Session:
         """A trial that is not `stored` leaves no trace, as suits the many runs of a search."""
         settings = self.settings
         experiment = Experiment(self.profile, engine, settings.seed if seed is None else seed)
-        trial = Trial(experiment, self.dispatcher, settings.jobs, settings.progress)
+        jobs = settings.jobs if engine.real else settings.given.get("jobs")
+        trial = Trial(experiment, self.dispatcher, jobs, settings.progress)
         if stored and self.folder:
             trial.on_run = self.folder.add
             trial.remember(self.folder.earlier)

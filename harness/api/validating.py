@@ -154,7 +154,9 @@ def _observe(
 
 
 @dataclass(frozen=True, eq=False)
-class _AsObserved(Experiment):
+class AsObserved(Experiment):
+    """With these very arrivals in the profile's one stage, if they are known."""
+
     start_s: Floats | None = None
 
     def _write(self, repeat: int, load: float, serving: int) -> Script:
@@ -167,7 +169,7 @@ def _case(choices: Choices, seen: Observed, within: float, settings: Settings) -
     refuse_oversize(profile, seen.load)
     cell = Cell(setup := _setup(choices, seen.setup), seen.load)
     start_s = None if profile.source.trace else seen.start_s
-    experiment = _AsObserved(profile, SimEngine(), seen.seed, start_s)
+    experiment = AsObserved(profile, SimEngine(), seen.seed, start_s)
     refuse_unplayable(experiment, [cell])
     settings.progress.note(in_one_line(profile, [seen.load]))
     affordable = int(_MOST_TASKS // max(experiment.tasks(cell), 1))

@@ -90,7 +90,7 @@ class PoolTotals:
 
     submitted: float  # A count that a service's metrics do not show is NaN.
     rejected: float  # The policy fired.
-    rejected_while_idle: int  # It fired although the pool had threads with nothing to do.
+    rejected_while_idle: float  # It fired although the pool had threads with nothing to do.
     started: float
     waited_s: float  # In the queue.
     longest_wait_s: float

@@ -54,7 +54,11 @@ def service_parts(evidence: Evidence, index: int) -> Iterator[ServicePart]:
     setup, roles = pool.cell.setup, _roles(pool)
     for row in facts.rows_of(evidence, index, "pool_rows"):
         spot = Spot(Where.POOL, str(row["name"]))
-        yield ServicePart(spot, dict(setup.pools)[spot.name].label, row, roles.get(spot, ""))
+        spec = dict(setup.pools)[spot.name]
+        # Metrics do not show the core size or the queue of a running Tomcat.
+        is_partial = setup.target and spec.growth == "threads-first"
+        size = f"max {spec.max}" if is_partial else spec.label
+        yield ServicePart(spot, size, row, roles.get(spot, ""))
     for row in facts.rows_of(evidence, index, "resource_rows"):
         spot = Spot(Where.RESOURCE, str(row["name"]))
         timeouts, requests = (Metric(key, key, str).of(row) for key in ("timeouts", "requests"))

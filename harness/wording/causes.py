@@ -170,6 +170,9 @@ def _fullness(setup: Setup, cause: Cause) -> str:
     name = cause.trail[0].name
     pool, figures, phrase = dict(setup.pools)[name], cause.parts[name], pool_phrase(setup, name)
     slots = format_count(pool.queue or 0, "queue slot")
+    if math.isnan(figures["rejected_while_idle"]):  # Scrapes are too far apart to tell.
+        busy = whole(figures["busy_threads"], "thread")
+        return f"{capitalised(phrase)} had no room for them. On average the work keeps {busy} busy."
     if figures["rejected_while_idle"] > figures["rejected"] / 2:
         return (
             f"Most rejections came while {phrase} had idle threads: a task reaches an idle thread "

@@ -1,10 +1,12 @@
 import json
+import re
 import urllib.request
 
 import pytest
 import yaml
 
 import harness
+from harness.spec.pool import parse_pool
 from tests.shop import JAVA, SHOP, running_shop
 from tests.support import summary
 
@@ -79,3 +81,34 @@ def test_load_scrapes_a_running_shop_and_a_model_that_is_too_slow_is_found_out(s
     }
     profile["steps"] = [{"wait": "30s"}]
     assert "too slow" in harness.validate(profile, tmp_path).explanation
+
+
+def test_the_yaml_that_size_prints_gives_the_very_pools_that_it_confirmed(shop_jar, tmp_path):
+    profile = sale(arrivals=[{"rate": "60/s", "for": "1s"}], slo={"p50": "2s", "loss": "20%"})
+    service = {"service": [*JAVA, "-jar", shop_jar], "url": URL, "warm_up": "300ms"}
+    result = harness.size(
+        profile | {"long_run": "1m"}, resource="db=1..9", headroom="0%", repeats=2, **service
+    )
+    data = result.answer.data
+    assert {row["unconfirmed_pools"] for row in result.run_rows if row["engine"] == "service"} == {
+        0
+    }
+
+    [block] = [each.code for each in result.answer.snippets if each.language == "yaml"]
+    (tmp_path / "application.yml").write_text(block, encoding="utf-8")
+    pasted = {"spring.config.additional-location": tmp_path.as_uri() + "/"}
+    with (
+        running_shop(shop_jar, pasted) as url,
+        urllib.request.urlopen(f"{url}/actuator/prometheus") as page,
+    ):
+        gauges = dict(re.findall(r"^(\w+)\{.*\} (\S+)$", page.read().decode(), re.MULTILINE))
+    web, quotes = (parse_pool(data["pools"][name]) for name in ("web", "quotes"))
+    judged = {
+        "tomcat_threads_config_max_threads": web.max,
+        "executor_pool_core_threads": quotes.core,
+        "executor_pool_max_threads": quotes.max,
+        "executor_queue_remaining_tasks": quotes.queue,
+        "hikaricp_connections_max": data["resources"]["db"],
+    }
+    assert {name: float(gauges[name]) for name in judged} == judged
+    assert (web.max, quotes.max, data["resources"]["db"]) != (200, 50, 10)  # As shipped.

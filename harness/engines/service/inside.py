@@ -115,7 +115,7 @@ def _pool_totals(track: _Track, rejected: float, requests: int) -> PoolTotals:
     return PoolTotals(
         submitted=started + rejected,
         rejected=rejected,
-        rejected_while_idle=0,
+        rejected_while_idle=math.nan if rejected else 0,
         started=started,
         waited_s=track.seconds("waited_s", "queued"),
         longest_wait_s=math.nan,

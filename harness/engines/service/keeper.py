@@ -41,6 +41,8 @@ def main() -> None:
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         _end_tree(service.pid)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            service.wait(GRACE_S)
         os._exit(0)
 
 
