@@ -31,7 +31,7 @@ def measure(lab: Lab, spring_jars: Path) -> Answers:
     note("The four policies.")
     on_policies = policies.measure(lab)
     note("The map.")
-    on_region = region.measure(lab)
+    on_region = region.confirm(lab, region.simulate(lab))
     return Answers(manifest, on_region, on_growth, on_memory, on_policies, on_executors, on_spring)
 
 

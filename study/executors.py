@@ -28,7 +28,7 @@ def measure(lab: Lab) -> Executors:
     pools = [POOL, f"fixed/{MAX}", "cached", *stealing, "virtual"]
     calm, cpu_task_ms = lab.stage(RATE_PER_S, CALM_S), CPU_MS_PER_CORE * cores
     waits = profile_of([calm, {"burst": BURST}, calm], waiting(), drain=f"{DRAIN_S}s")
-    computes = profile_of([{"burst": CPU_TASKS}], {"cpu": f"{cpu_task_ms:g}ms"})
+    computes = profile_of([{"burst": CPU_TASKS}], {"cpu": f"{cpu_task_ms:g}ms"}, cpus=cores)
     with virtual_threads():
         result = lab.sweep(waits, pools)
         computing = lab.play(computes, pools)

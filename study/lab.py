@@ -46,6 +46,11 @@ class Outcome:
         return self.verdict == "backed"
 
     @property
+    def fails_later(self) -> bool:
+        """Whether only the long run refutes it."""
+        return self.verdict == "refuted" and self.result.long_run is not None
+
+    @property
     def doubts(self) -> list[str]:
         """The codes of the findings that leave it inconclusive."""
         findings = self.result.judgement.findings if self.verdict == "inconclusive" else ()
@@ -73,7 +78,7 @@ class Lab:
         engine: str | None = None,
     ) -> harness.Result:
         result = harness.sweep(
-            profile, pools, load=loads, engine=engine or self.engine, repeats=self.repeats
+            profile, pools, load=loads, engine=engine or self.engine, repeats=self.repeats, fixes=False
         )
         for row in result.run_rows:
             if row.get("error"):

@@ -8,7 +8,7 @@ from study.lab import CORE, UNBOUNDED, Lab, Outcome, outcomes, profile_of, side_
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 TASK_MS = 100
 SERVED_PER_S = CORE * 1000 / TASK_MS
-HEAPS_AND_PAYLOADS = ((64 * MIB, 64 * KIB), (128 * MIB, 64 * KIB), (256 * MIB, 512 * KIB))
+HEAPS_AND_PAYLOADS = ((64 * MIB, 64 * KIB), (256 * MIB, 512 * KIB))
 LOADS = (2, 3, 5)  # Arrivals, over what the core threads serve.
 CLOSE = 0.1  # The formula counts as right within this share.
 _PATIENCE = 2  # A run lasts this many times what the formula gives its lightest load.

@@ -29,7 +29,7 @@ _DOUBTS = {
     "noise": "the harness ran late",
     "chance": "too few runs to tell",
     "still-growing": "queue still filling",
-    "overloaded": "falling behind",
+    "near-saturation": "nearly always busy",
 }
 
 
@@ -107,7 +107,8 @@ def render(template: str, run: Lab, **answers: object) -> str:
 
 
 def verdict_text(outcome: Outcome) -> str:
-    doubts = ", ".join(_DOUBTS.get(code, code) for code in outcome.doubts)
+    doubts = ", ".join(_DOUBTS.get(code, code) for code in dict.fromkeys(outcome.doubts))
+    doubts = "in the long run" if outcome.fails_later else doubts
     return f"{MARKS[outcome.verdict]} {outcome.verdict}" + (f" ({doubts})" if doubts else "")
 
 

@@ -28,16 +28,16 @@ def draw_region(region: Region) -> Figure:
     figure = style.new_figure(
         4.3,
         f"Where {POOL} holds",
-        "Cells are simulated; marks are real JVM runs. "
+        "Cells are simulated, and marks are real JVM runs. "
         f"The lines are the loads that keep {CORE} and {MAX} threads busy.",
     )
     cells = [Patch(color=_tint(each), label=each) for each in _SHOWN_VERDICTS]
     marks = [style.key(f"JVM: {each}", **style.VERDICT_MARKERS[each]) for each in _SHOWN_VERDICTS]
     style.add_legend(figure, [each for pair in zip(cells, marks, strict=True) for each in pair], 3)
     panels = {
-        f"{POOL}, while it grows": region.growing,
-        f"{POOL}, after the warm-up": region.grown,
-        f"{FULL_CORE}, from new": region.full_core,
+        f"{POOL}, from a cold start": region.growing,
+        f"{POOL}, after a warm-up": region.grown,
+        f"{FULL_CORE}, from a cold start": region.full_core,
     }
     for at, (title, phase) in enumerate(panels.items()):
         left_in = 0.85 + at * 2.38

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import harness
@@ -20,7 +20,7 @@ from study.lab import (
 )
 
 FULL_CORE = f"{MAX}/{MAX}/{QUEUE}"
-MEASURED_S, WARMUP_S = 30, 60
+MEASURED_S, WARMUP_S = 20, 30
 HEADROOM = "20%"
 _UNIT_RATE_PER_S = 100  # Of the profiles. A load on them gives every other rate.
 _MEAN_OVER_MEDIAN = math.exp((math.log(TAIL) / NormalDist().inv_cdf(0.99)) ** 2 / 2)
@@ -68,10 +68,6 @@ class Phase:
         return max((busy for busy in self._busy(backed=True) if busy < first_miss), default=0)
 
     @property
-    def holds_at_most(self) -> float:
-        return max(self._busy(backed=True), default=0)
-
-    @property
     def trap(self) -> list[Point]:
         """Where it is refuted, although the same tasks are backed at a higher rate."""
         backed = [point for point, outcome in self.simulated.items() if outcome.backed]
@@ -102,7 +98,8 @@ class Region:
     growing: Phase
     grown: Phase
     full_core: Phase
-    replacements: list[Replacement]
+    smallest: dict[Point, str | None]  # What `size` finds, for the real points that fail.
+    replacements: Sequence[Replacement] = ()
 
     @property
     def avoidable(self) -> list[Point]:
@@ -133,20 +130,29 @@ def mean_s(median_ms: float) -> float:
     return median_ms / 1000 * _MEAN_OVER_MEDIAN
 
 
-def measure(lab: Lab, plan: Plan = PLAN) -> Region:
-    growing, grown = (
-        Phase(_simulate(lab, plan, POOL, warm=warm), _play_real(lab, plan, warm=warm))
-        for warm in (False, True)
+def simulate(lab: Lab, plan: Plan = PLAN) -> Region:
+    """The maps alone. All simulation ends before a real run starts, or it would take the CPU."""
+    growing, grown, full_core = (
+        Phase(_simulate(lab, plan, pool, warm=warm), {})
+        for pool, warm in ((POOL, False), (POOL, True), (FULL_CORE, False))
     )
-    failing = [point for point, outcome in growing.real.items() if outcome.verdict == "refuted"]
-    # Every search ends before a real run starts, since it would take the CPU from them.
+    real = [Point(ms, rate) for ms, rates in plan.real_rates_per_s.items() for rate in rates]
+    failing = [point for point in real if growing.simulated[point].verdict == "refuted"]
     smallest = {point: _smallest_pool(lab, point) for point in failing}
-    replacements = side_by_side(lambda point: _replace(lab, point, smallest[point]), failing)
-    full_core = Phase(
-        _simulate(lab, plan, FULL_CORE, warm=False),
-        {each.point: each.full_core for each in replacements},
+    return Region(plan, growing, grown, full_core, smallest)
+
+
+def confirm(lab: Lab, region: Region) -> Region:
+    """Adds the real runs."""
+    growing, grown = (_play_real(lab, region.plan, warm=warm) for warm in (False, True))
+    replacements = side_by_side(lambda item: _replace(lab, *item), region.smallest.items())
+    return replace(
+        region,
+        growing=replace(region.growing, real=growing),
+        grown=replace(region.grown, real=grown),
+        full_core=replace(region.full_core, real={r.point: r.full_core for r in replacements}),
+        replacements=replacements,
     )
-    return Region(plan, growing, grown, full_core, replacements)
 
 
 def _profile(lab: Lab, median_ms: float, rate_per_s: float, *, warm: bool = False) -> Profile:

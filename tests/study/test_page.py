@@ -28,7 +28,7 @@ def text_of(template, **answers):
 @pytest.fixture(scope="module")
 def small_region():
     plan = region.Plan([80], [30, 120, 300, 700], {80: [30, 120]})
-    return region.measure(LAB, plan)
+    return region.confirm(LAB, region.simulate(LAB, plan))
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +39,9 @@ def counts():
 def test_the_map_finds_the_load_at_which_a_growing_pool_fails(small_region):
     assert small_region.growing.trap == small_region.cured_by_growth == [TRAPPED]
     assert small_region.growing.holds_up_to == pytest.approx(30 * 0.1016, rel=0.01)
-    assert small_region.growing.holds_at_most == HIGHER.busy_threads
+    assert small_region.full_core.holds_up_to == HIGHER.busy_threads
     assert not small_region.full_core.simulated[TOO_MUCH].backed
-    assert "set core equal to max" in text_of("answer", region=small_region)
+    assert "Set core equal to max" in text_of("answer", region=small_region)
     assert "can fail at a moderate load" in text_of("region", region=small_region)
 
 
@@ -54,7 +54,7 @@ def test_a_refuted_point_gets_a_pool_with_threads_for_its_load_and_headroom(smal
 
 def test_a_map_with_no_trap_claims_none(small_region):
     healthy = replace(small_region, growing=small_region.full_core)
-    assert "set core equal to max" not in text_of("answer", region=healthy)
+    assert "Set core equal to max" not in text_of("answer", region=healthy)
     assert "Nowhere on the map" in render(
         "region", LAB, region=replace(healthy, grown=small_region.full_core)
     )
@@ -70,6 +70,13 @@ def test_a_real_run_that_contradicts_the_map_is_told_at_the_top(small_region):
     assert "the opposite one for 1" in text_of("region", region=contradicted)
 
 
+def test_a_pool_that_only_the_long_run_refutes_is_marked():
+    """10 threads serve 100 of these a second, so 102 fill the queue only after 100 s."""
+    profile = profile_of([LAB.stage(102, 20, pattern="even")], {"wait": "100ms"})
+    [outcome] = LAB.play(profile, ["10/50/200"])
+    assert verdict_text(outcome) == "✗ refuted (in the long run)"
+
+
 def test_an_inconclusive_verdict_gives_its_reason():
     [outcome] = LAB.play(profile_of([{"burst": 3}], waiting()), ["10/50/200"])
     assert verdict_text(outcome).startswith("? inconclusive (")
@@ -77,11 +84,11 @@ def test_an_inconclusive_verdict_gives_its_reason():
 
 def test_growth_is_confirmed_only_if_every_count_keeps_to_the_rule(counts):
     assert "**Yes**" in text_of("growth", growth=counts)
-    assert "max is void" in text_of("growth", growth=counts)
+    assert "max has no effect" in text_of("growth", growth=counts)
     threads_first = {100: Count(threads=50, queued=50, rejected=0)}
     other = growth.Growth(counts.bounded | threads_first, counts.unbounded | threads_first)
     assert "broke the rule at 100 tasks" in text_of("growth", growth=other)
-    assert "max is void" not in text_of("growth", growth=other)
+    assert "max has no effect" not in text_of("growth", growth=other)
 
 
 def test_the_memory_formula_is_upheld_only_by_runs_that_meet_it():
@@ -96,8 +103,8 @@ def test_the_memory_formula_is_upheld_only_by_runs_that_meet_it():
 
 def test_only_caller_runs_loses_nothing_in_the_spike():
     text = text_of("policies", policies=policies.measure(LAB))
-    assert "lost under `abort`, `discard` and `discard-oldest`**" in text
-    assert "no exception under `discard` and `discard-oldest`." in text
+    assert "**`abort`, `discard` and `discard-oldest` lose tasks.**" in text
+    assert "Under `discard` and `discard-oldest` no exception" in text
     assert "it held every one of them" in text
 
 
