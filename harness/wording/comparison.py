@@ -12,6 +12,7 @@ from harness.comparison.metrics import Metric
 from harness.spec.units import format_count, format_number
 from harness.wording.account import finding_text
 from harness.wording.checks import miss
+from harness.wording.phrases import capitalised
 
 TITLES: dict[Outcome, str] = {
     "regressed": "Regressed",
@@ -92,8 +93,9 @@ def _reasons(match: Match) -> Iterator[str]:
     yield from map(doubt_text, match.doubts)
     for change in match.regressions or ([] if match.doubts else match.unclear):
         clause, remark = change.metric.clause, remark_text(change)
+        name = capitalised(clause.name) if clause.key.isalpha() else clause.name
         yield (
-            f"{clause.name} went from {clause.show(change.old)} to {clause.show(change.new)} "
+            f"{name} went from {clause.show(change.old)} to {clause.show(change.new)} "
             f"({step_text(change.metric, change.change)}){remark and f': {remark}'}."
         )
 
