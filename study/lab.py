@@ -78,7 +78,12 @@ class Lab:
         engine: str | None = None,
     ) -> harness.Result:
         result = harness.sweep(
-            profile, pools, load=loads, engine=engine or self.engine, repeats=self.repeats, fixes=False
+            profile,
+            pools,
+            load=loads,
+            engine=engine or self.engine,
+            repeats=self.repeats,
+            fixes=False,
         )
         for row in result.run_rows:
             if row.get("error"):

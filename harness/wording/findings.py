@@ -18,7 +18,8 @@ class Told(NamedTuple):
 def tell(finding: Finding, setup: Setup) -> Told:
     text, advice = _TELLERS[finding.code](finding, setup)
     seen, runs = finding.seen_in
-    if finding.long and finding.check is None and finding.code != Code.NEAR_SATURATION:
+    is_fault = finding.effect != "informs" and finding.code != Code.NEAR_SATURATION
+    if finding.long and finding.check is None and is_fault:
         text = f"{NOT_LASTING}. {text}"
     if seen < runs:
         text += f" (In {seen} of {runs} {'long runs' if finding.long else 'repeats'}.)"

@@ -122,7 +122,7 @@ def _client(figures: dict[str, float]) -> Iterator[str]:
             f"Clients made {whole(attempts, 'attempt')} for {whole(figures['offered'], 'task')}, "
             f"and got {format_number(figures['goodput_per_s'])} answers a second in time."
         )
-        if not math.isnan(wasted):
+        if wasted > 0.001:
             text += f" {format_share(wasted)} of the work was done for clients that had left."
         yield text
 

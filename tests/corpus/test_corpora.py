@@ -50,6 +50,7 @@ def test_eight_threads_get_one_verdict_however_they_are_written(pool, per_s, ver
     result = check(with_retries(per_s, pool))
     assert result.verdict == verdict
     assert ("retry storm" in result.explanation) == (verdict == "refuted")
+    assert result.explanation.count("does not last") <= 1
 
 
 @pytest.mark.parametrize("seed", range(5))
