@@ -45,6 +45,7 @@ def agreement_chart(pairs: Sequence[Pair], within: float, source: str = "") -> C
     for row, pair in enumerate(pairs):
         words = f"model {pair.show(pair.model)}, measured {pair.show(pair.measured)}"
         lane, y = (row + 0.5, row + 0.94), row + 0.72
+        marks.append(Line([-math.inf, math.inf], [y, y], Look("faint", 1)))
         marks += [Box(looks.WASH, -within, within, *lane), Line([0, 0], lane, looks.GUIDE)]
         if pair.interval:
             marks.append(Line([*map(pair.error, pair.interval)], [y, y], Look("ink", 1.3)))

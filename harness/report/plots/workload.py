@@ -137,4 +137,4 @@ def _steps_panel(steps: list[tuple[str, Distribution]]) -> Panel:
         ]
         longest_ms = max(longest_ms, tail_ms)
     x, y = axes.from_zero(longest_ms, facts.show_ms), replace(axes.Axis(len(steps), 0), grid=False)
-    return Panel(x, y, marks, "Time of each step: median (dark) and p99 (light)", 36 * len(steps))
+    return Panel(x, y, marks, "Time of each step: median (solid) and p99 (faint)", 36 * len(steps))
