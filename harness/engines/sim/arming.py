@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from harness.engines.base import Caps
 from harness.engines.codes import Stop
 from harness.engines.sim import state
-from harness.engines.sim.compiling import record_type
 from harness.engines.sim.costs import Costs
+from harness.engines.sim.layout import record_type
 from harness.engines.sim.state import (
     IDLE_ROOM,
     RUNNING,

@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 from harness.engines.codes import Outcome
-from harness.engines.sim.compiling import PLACES, compiled, inlined
+from harness.engines.sim.compiling import compiled, inlined
 from harness.engines.sim.containers import enter, free_slot, take_first, take_slot
 from harness.engines.sim.jobs import prepare
+from harness.engines.sim.layout import PLACES
 from harness.engines.sim.state import LATER, PIECE, SPARE, Job, Jobs, Role, Run, State, Trees
 from harness.engines.tasks import Part
 from harness.workload.demand import SHORTEST_TURN_S

@@ -10,7 +10,8 @@ import math
 
 import numpy as np
 
-from harness.engines.sim.compiling import PLACES, compiled, inlined
+from harness.engines.sim.compiling import compiled, inlined
+from harness.engines.sim.layout import PLACES
 from harness.engines.sim.state import (
     AGENDAS,
     MOST_SOON,

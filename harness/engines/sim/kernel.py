@@ -7,13 +7,11 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numba
-
 from harness.engines.cache import cache_folder, digest
-from harness.engines.sim import events
 from harness.engines.sim.arming import JOB, RUN
 from harness.workload.arrivals import ARRIVAL
 
@@ -31,19 +29,21 @@ def load_kernel() -> Kernel:
 
 @cache
 def _kernel() -> Kernel:
+    from harness.engines.sim import events  # With it comes numba, which is slow and large.
+
     sources = (path for pattern in _SOURCES for path in sorted(_PACKAGE.glob(pattern)))
-    facts = (numba.__version__, sys.version, str(RUN), os.environ.get("NUMBA_BOUNDSCHECK", ""))
+    facts = (version("numba"), sys.version, str(RUN), os.environ.get("NUMBA_BOUNDSCHECK", ""))
     key = digest([*(path.read_bytes() for path in sources), *(fact.encode() for fact in facts)])
     folder = cache_folder("sim") / key
     for _ in range(2):
         try:
-            return _cached(folder)
+            return _cached(Path(events.__file__), folder)
         except Exception:  # A damaged cache raises all sorts, and so does a full disk.
             shutil.rmtree(folder, ignore_errors=True)
     return _compile(events.simulate, cache=False)
 
 
-def _cached(folder: Path) -> Kernel:
+def _cached(original: Path, folder: Path) -> Kernel:
     """numba keeps its cache beside a function's source, and looks only at that one file's date.
 
     So it is given a copy, in a folder that is named after all the sources, and with a fixed date.
@@ -53,7 +53,7 @@ def _cached(folder: Path) -> Kernel:
     if not done.exists():
         print("Compiling the simulator, for this and all later runs...", file=sys.stderr)
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(events.__file__, draft := folder / f"events.{os.getpid()}")
+        shutil.copyfile(original, draft := folder / f"events.{os.getpid()}")
         draft.replace(source)
     os.utime(source, (0, 0))
     spec = importlib.util.spec_from_file_location("poolproof_kernel", source)
@@ -66,6 +66,8 @@ def _cached(folder: Path) -> Kernel:
 
 
 def _compile(simulate: Callable[..., None], *, cache: bool) -> Kernel:
+    import numba
+
     record = numba.from_dtype
     signature = numba.void(record(RUN), record(JOB)[::1], numba.int64[:, ::1], record(ARRIVAL)[::1])
     kernel: Kernel = numba.njit(signature, nogil=True, cache=cache, error_model="numpy")(simulate)

@@ -1,4 +1,4 @@
-"""Everything that a simulated run reads or changes. See `compiling`.
+"""Everything that a simulated run reads or changes. See `layout`.
 
 A job lives in a slot of the `jobs` array from when it falls due until it is done with, and is
 named by that slot. So memory follows the jobs in flight, however long the run is.
@@ -10,7 +10,7 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.engines.sim.compiling import Flag, Index, Key, Place, Short, Single
+from harness.engines.sim.layout import Flag, Index, Key, Place, Short, Single
 from harness.engines.tasks import MOST_PARTS
 from harness.spec import limits
 from harness.workload.draws import TABLE_SIZE
