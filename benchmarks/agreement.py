@@ -7,7 +7,7 @@ from typing import Any
 
 import harness
 from benchmarks.figure import Figure
-from harness.spec.loading import load_profile
+from harness.spec.profile_file import load_profile
 from tests.support import level
 
 ENGINES = ("jvm", "python", "sim")

@@ -11,7 +11,7 @@ from benchmarks.timing import busy_cores
 from harness.api.comparing import compare
 from harness.api.result import Result
 from harness.spec.builtin import builtin_profiles
-from harness.spec.loading import load_profile
+from harness.spec.profile_file import load_profile
 from tests.compare.trials import decision, verdicts
 
 TRIES = 100

@@ -12,8 +12,8 @@ from harness.engines.codes import Outcome
 from harness.engines.jvm.engine import JvmEngine
 from harness.engines.jvm.jdk import find_jdk, run_tool
 from harness.engines.records import Records
-from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import load_profile
 from harness.spec.setup import Setup
 from harness.workload.build import build_schedule
 from harness.workload.schedule import Schedule

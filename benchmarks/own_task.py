@@ -12,8 +12,8 @@ from harness.engines.jvm.jdk import find_jdk, run_tool
 from harness.engines.own.engine import OwnCodeEngine
 from harness.engines.own.java import JavaTaskEngine
 from harness.engines.own.python import PythonTaskEngine, sent_function
-from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import load_profile
 from harness.workload.script import write_script
 
 EMPTY_CLASS = "public class Empty implements Runnable { public void run() {} }"

@@ -13,8 +13,8 @@ from benchmarks.figure import Figure
 from harness.engines.base import Watch
 from harness.engines.python.engine import PythonEngine
 from harness.engines.records import Records
-from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import load_profile
 from harness.spec.setup import Setup
 from harness.workload.build import build_schedule
 from harness.workload.schedule import Schedule

@@ -18,8 +18,8 @@ from harness.engines.codes import Outcome
 from harness.engines.sim.engine import SimEngine
 from harness.engines.tasks import Tasks
 from harness.machine import machine_cpus
-from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import load_profile
 from harness.spec.setup import Setup
 from harness.workload.build import build_schedule
 from harness.workload.schedule import Floats

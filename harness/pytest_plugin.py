@@ -40,7 +40,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _decision_files(path: Path) -> list[Path]:
-    from harness.spec.loading import profiles_under
+    from harness.spec.profile_file import profiles_under
 
     if files := [path] if path.is_file() else profiles_under(path):
         return [file.resolve() for file in files]

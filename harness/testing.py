@@ -15,7 +15,7 @@ from harness.api.result import Result
 from harness.api.sweeping import check
 from harness.errors import PoolproofError
 from harness.report.text import plain_lines
-from harness.spec.loading import ProfileLike
+from harness.spec.profile_file import ProfileLike
 
 
 @dataclass(frozen=True)

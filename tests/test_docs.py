@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from harness.cli.main import main
-from harness.spec.loading import parse_profile
+from harness.spec.profile_file import parse_profile
 from tests.manual import PAGES, blocks, lines_in
 from tests.shop import SHOP
 from tests.support import ROOT, simulate

@@ -9,7 +9,7 @@ from harness.engines.cores import can_pin, least_used
 from harness.engines.python.engine import PythonEngine
 from harness.runner.experiment import Experiment, Order
 from harness.runner.local import _width
-from harness.spec.loading import load_profile
+from harness.spec.profile_file import load_profile
 
 QUIET = {"arrivals": [{"rate": "1/s", "for": "5s"}], "steps": [{"wait": "1ms"}], "pool": "single"}
 

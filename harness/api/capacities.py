@@ -16,7 +16,7 @@ from harness.errors import InputError
 from harness.results.ranking import MOST_FEATURED
 from harness.runner.trial import Trial
 from harness.search.ranges import Band, Survey, loads_to_confirm
-from harness.spec.loading import ProfileLike
+from harness.spec.profile_file import ProfileLike
 from harness.wording.progress import confirming_loads
 
 MOST_CONFIRMED_LOADS = 6

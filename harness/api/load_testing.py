@@ -30,8 +30,8 @@ from harness.results.ranking import choose_featured
 from harness.runner.experiment import Experiment
 from harness.runner.progress import Progress
 from harness.runner.refusals import refuse_unplayable
-from harness.spec.loading import ProfileLike
 from harness.spec.profile import Profile
+from harness.spec.profile_file import ProfileLike
 from harness.spec.service import Replicas, Resource
 from harness.spec.setup import Setup
 

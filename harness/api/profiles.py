@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness.spec.loading import ProfileLike, load_profile
 from harness.spec.pool import PoolSpec, parse_pool
 from harness.spec.profile import Profile
+from harness.spec.profile_file import ProfileLike, load_profile
 from harness.spec.units import parse_duration
 
 Notify = Callable[[str], None]

@@ -17,8 +17,8 @@ from harness.engines.http.sockets import LOOPBACK, check_port
 from harness.errors import InputError
 from harness.machine import machine_cpus
 from harness.runner.progress import Progress
-from harness.spec.loading import ProfileLike
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import ProfileLike
 from harness.spec.service import PoolOptions
 from harness.wording.refusals import refusal_text
 from harness.wording.workload import task_in_one_line

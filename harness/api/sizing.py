@@ -17,7 +17,7 @@ from harness.api.sweeping import Axis
 from harness.search.loads import tidy
 from harness.search.sizing import find_size
 from harness.search.space import Space
-from harness.spec.loading import ProfileLike
+from harness.spec.profile_file import ProfileLike
 from harness.spec.units import parse_percentage
 from harness.workload.demand import refuse_oversize
 

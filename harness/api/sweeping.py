@@ -31,9 +31,9 @@ from harness.runner.refusals import refuse_unplayable
 from harness.search.fixes import find_fixes, needs_fixing
 from harness.spec.builtin import builtin_profiles
 from harness.spec.grid import Grid
-from harness.spec.loading import ProfileLike, profiles_under
 from harness.spec.pool import PoolSpec
 from harness.spec.profile import Profile
+from harness.spec.profile_file import ProfileLike, profiles_under
 from harness.spec.setup import Setup
 
 _FEW_CELLS = 8  # Up to this many simulated cells have every repeat played in detail.

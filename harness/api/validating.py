@@ -38,8 +38,8 @@ from harness.runner.local import LocalDispatcher
 from harness.runner.progress import Progress
 from harness.runner.refusals import refuse_unplayable
 from harness.runner.trial import Trial
-from harness.spec.loading import ProfileLike
 from harness.spec.profile import Profile
+from harness.spec.profile_file import ProfileLike
 from harness.spec.setup import Setup
 from harness.spec.slo import latency_column
 from harness.spec.units import parse_share

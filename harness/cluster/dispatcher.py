@@ -15,9 +15,9 @@ from harness.analysis.run import Run
 from harness.cluster import worker_tasks
 from harness.engines.base import Engine
 from harness.errors import InputError, RunError
-from harness.runner.crowding import duration_s, runs_that_fit
 from harness.runner.experiment import Experiment, Order
 from harness.runner.local import narrowed
+from harness.runner.side_by_side import duration_s, runs_that_fit
 from harness.spec.units import format_count
 from harness.version import __version__
 

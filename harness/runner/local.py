@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from harness.analysis.run import Run
 from harness.engines.base import Engine, Watch
 from harness.machine import machine_cpus
-from harness.runner.crowding import duration_s, runs_that_fit, starts_at_once
 from harness.runner.experiment import Experiment, Order
+from harness.runner.side_by_side import duration_s, runs_that_fit, starts_at_once
 
 
 @dataclass(frozen=True)

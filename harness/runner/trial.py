@@ -19,8 +19,8 @@ from harness.runner.experiment import Dispatcher, Experiment, Order
 from harness.runner.long_runs import MOST_LONG_RUNS, LongExperiment
 from harness.runner.progress import Cost, Progress, WithoutNotes
 from harness.spec.limits import MAX_CPUS
-from harness.spec.loading import load_profile
 from harness.spec.profile import Profile
+from harness.spec.profile_file import load_profile
 from harness.spec.setup import Setup
 from harness.spec.units import format_count
 

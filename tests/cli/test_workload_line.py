@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from harness.cli.main import main
-from harness.spec.loading import load_profile
+from harness.spec.profile_file import load_profile
 from harness.wording.workload import in_one_line
 from tests.support import level, write_profile
 

@@ -18,8 +18,8 @@ from harness.errors import InputError, RunError
 from harness.runner.experiment import Experiment, Order
 from harness.runner.progress import Progress
 from harness.runner.trial import Trial
-from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import load_profile
 from harness.spec.setup import Setup
 from tests.cluster.loopback import Cluster, alive
 from tests.support import level, wait_until, write_profile

@@ -15,7 +15,7 @@ from harness.report.markdown import to_markdown
 from harness.report.publish import file_names, publish
 from harness.report.repetition import repetition
 from harness.results.reading import read_evidence
-from harness.spec.loading import load_profile
+from harness.spec.profile_file import load_profile
 from harness.wording import workload
 from harness.workload.demand import mean_rate
 from tests.report.samples import AWKWARD, CODE, all_failed, seen_from_outside

@@ -12,8 +12,8 @@ from harness.engines.base import Watch
 from harness.engines.sim.engine import SimEngine, Simulation
 from harness.runner.experiment import Experiment, Order
 from harness.runner.long_runs import LongExperiment
-from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import load_profile
 from tests.engines.sim.strategies import services
 from tests.engines.sim.support import burst, poisson, wait
 

@@ -11,12 +11,12 @@ from harness.engines.scheduled import ScheduledEngine
 from harness.engines.sim.engine import SimEngine
 from harness.engines.tasks import Noise
 from harness.errors import RunError
-from harness.runner.crowding import runs_that_fit
 from harness.runner.experiment import Experiment, Order
 from harness.runner.local import LocalDispatcher
+from harness.runner.side_by_side import runs_that_fit
 from harness.runner.trial import Trial
-from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import load_profile
 from harness.spec.setup import Setup
 from tests.support import burst, level
 

@@ -8,7 +8,7 @@ import harness
 from harness.api.sizing import size
 from harness.errors import InputError
 from harness.search.loads import knees, ladder
-from harness.spec.loading import load_profile
+from harness.spec.profile_file import load_profile
 from tests.support import TYPICAL, burst, level
 
 SLO = {"p99": "800ms", "loss": "0.1%"}

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import harness
 from harness.errors import InputError
 from harness.spec.builtin import builtin_profiles
-from harness.spec.loading import load_profile, parse_profile
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import load_profile, parse_profile
 from harness.spec.schema import profile_schema
 from harness.workload.build import build_schedule
 from harness.workload.durations import exceeded_s, mean_s

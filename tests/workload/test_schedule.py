@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import load_profile
 from harness.workload.build import build_schedule
 from harness.workload.demand import task_demand
 from harness.workload.schedule import Op

@@ -18,7 +18,7 @@ def profiles(name: str | None, schema: bool, as_json: bool) -> None:
 
     from harness.api.profiles import open_profile
     from harness.spec.builtin import builtin_profiles
-    from harness.spec.loading import load_profile, locate_profile
+    from harness.spec.profile_file import load_profile, locate_profile
     from harness.spec.schema import profile_schema
     from harness.spec.yaml_nodes import read_text
 

@@ -1,4 +1,4 @@
-"""Writes a setup and a script into a `Run`."""
+"""Writes a setup and a script into a `RunState`."""
 
 import math
 from typing import Any, NamedTuple
@@ -26,7 +26,7 @@ from harness.workload.program import NONE
 from harness.workload.script import Script
 from harness.workload.spans import Phase
 
-RUN, JOB = record_type(state.Run), record_type(state.Job)
+RUN, JOB = record_type(state.RunState), record_type(state.Job)
 _CLEARED_BYTES = dict(RUN.fields or {})["soon_s"][1]
 
 
@@ -52,7 +52,7 @@ def warmth_of(run: Any, index: int) -> Warmth:
 def arm(
     room: NDArray[Any], setup: Setup, script: Script, caps: Caps, costs: Costs, detail: bool
 ) -> Any:
-    """`room` is an array of one `Run`. Returns that, with its pools still to be armed."""
+    """`room` is an array of one `RunState`. Returns that, with its pools still to be armed."""
     room.view(np.uint8)[:_CLEARED_BYTES] = 0
     run, profile = room[0], script.profile
     ceiling_bytes, stop_at_ceiling = caps.memory_ceiling(profile.memory_limit)
@@ -132,7 +132,7 @@ _scripts: WeakKeyDictionary[Script, dict[str, NDArray[Any]]] = WeakKeyDictionary
 
 
 def _written(script: Script) -> dict[str, NDArray[Any]]:
-    """The fields of a `Run` that take time to work out, and are the same for every pool."""
+    """The fields of a `RunState` that take time to work out, and are the same for every pool."""
     if (known := _scripts.get(script)) is not None:
         return known
     program, client = script.program, script.profile.client

@@ -8,7 +8,7 @@ from harness.engines.sim.compiling import compiled, inlined
 from harness.engines.sim.containers import enter, free_slot, take_first, take_slot
 from harness.engines.sim.jobs import prepare
 from harness.engines.sim.layout import PLACES
-from harness.engines.sim.state import LATER, PIECE, SPARE, Job, Jobs, Role, Run, State, Trees
+from harness.engines.sim.state import LATER, PIECE, SPARE, Job, Jobs, Role, RunState, State, Trees
 from harness.engines.tasks import Part
 from harness.workload.demand import SHORTEST_TURN_S
 from harness.workload.draws import BACKOFF, KIND, RETRY_STEP, THINK, chance, duration_s, key_for
@@ -17,7 +17,7 @@ from harness.workload.program import NONE
 
 
 @inlined
-def take_due(run: Run, jobs: Jobs, trees: Trees, arrivals: Any) -> int:
+def take_due(run: RunState, jobs: Jobs, trees: Trees, arrivals: Any) -> int:
     """The attempt that is due first. Timed tasks go before others that are due with them."""
     if run.first_s[LATER] < run.arrival_s:
         return _take_later(run, jobs, trees) & PLACES
@@ -36,7 +36,7 @@ def take_due(run: Run, jobs: Jobs, trees: Trees, arrivals: Any) -> int:
 
 
 @compiled
-def _take_later(run: Run, jobs: Jobs, trees: Trees) -> int:
+def _take_later(run: RunState, jobs: Jobs, trees: Trees) -> int:
     """A loop stays first on the agenda until it has sent all the tasks of its turn."""
     first = run.first_slot[LATER]
     loop = jobs[first]
@@ -58,7 +58,7 @@ def _take_later(run: Run, jobs: Jobs, trees: Trees) -> int:
 
 
 @inlined
-def admit(run: Run, jobs: Jobs, slot: int) -> bool:
+def admit(run: RunState, jobs: Jobs, slot: int) -> bool:
     """A caller takes up an attempt. False if it is a firing that has to be skipped."""
     job = jobs[slot]
     if run.timeout_s < math.inf:
@@ -85,7 +85,7 @@ def admit(run: Run, jobs: Jobs, slot: int) -> bool:
 
 
 @inlined
-def close(run: Run, jobs: Jobs, trees: Trees, slot: int) -> None:
+def close(run: RunState, jobs: Jobs, trees: Trees, slot: int) -> None:
     """An attempt is over, or work that nobody waits for has ended."""
     job, over_s = jobs[slot], run.now_s
     has_ended = job.state == State.ENDED.value
@@ -107,7 +107,7 @@ def close(run: Run, jobs: Jobs, trees: Trees, slot: int) -> None:
 
 
 @inlined
-def _stop_watching(run: Run, jobs: Jobs, job: Job) -> None:
+def _stop_watching(run: RunState, jobs: Jobs, job: Job) -> None:
     if job.older == NONE:
         run.oldest_attempt = job.newer
     else:
@@ -119,7 +119,7 @@ def _stop_watching(run: Run, jobs: Jobs, job: Job) -> None:
 
 
 @inlined
-def _settle(run: Run, job: Job, outcome: int, over_s: float) -> None:
+def _settle(run: RunState, job: Job, outcome: int, over_s: float) -> None:
     row = run.settled & (PIECE - 1)
     run.settled = row + 1
     run.halt |= row + SPARE >= PIECE
@@ -133,7 +133,7 @@ def _settle(run: Run, job: Job, outcome: int, over_s: float) -> None:
 
 
 @compiled
-def _retry(run: Run, jobs: Jobs, trees: Trees, job: Job, outcome: int, over_s: float) -> None:
+def _retry(run: RunState, jobs: Jobs, trees: Trees, job: Job, outcome: int, over_s: float) -> None:
     pause_s = run.backoff_s
     if run.backoff_table != FIXED:
         pause_s = duration_s(run.tables, run.backoff_table, job.key, BACKOFF)
@@ -148,7 +148,7 @@ def _retry(run: Run, jobs: Jobs, trees: Trees, job: Job, outcome: int, over_s: f
 
 @compiled
 def _tell_loop(
-    run: Run, jobs: Jobs, trees: Trees, slot: int, completed: bool, settled_s: float
+    run: RunState, jobs: Jobs, trees: Trees, slot: int, completed: bool, settled_s: float
 ) -> None:
     loop = jobs[slot]
     loop.outstanding -= 1

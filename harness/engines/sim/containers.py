@@ -20,14 +20,14 @@ from harness.engines.sim.state import (
     WAITING,
     Jobs,
     Role,
-    Run,
+    RunState,
     Trees,
 )
 from harness.workload.program import NONE
 
 
 @inlined
-def take_slot(run: Run, jobs: Jobs) -> int:
+def take_slot(run: RunState, jobs: Jobs) -> int:
     slot = run.free_slot
     if slot > NONE:
         run.free_slot = jobs[slot].behind
@@ -39,13 +39,13 @@ def take_slot(run: Run, jobs: Jobs) -> int:
 
 
 @inlined
-def free_slot(run: Run, jobs: Jobs, slot: int) -> None:
+def free_slot(run: RunState, jobs: Jobs, slot: int) -> None:
     job = jobs[slot]
     job.role, job.behind, run.free_slot = Role.FREE.value, run.free_slot, slot
 
 
 @inlined
-def _enter(run: Run, jobs: Jobs, trees: Trees, agenda: int, slot: int, time_s: float) -> None:
+def _enter(run: RunState, jobs: Jobs, trees: Trees, agenda: int, slot: int, time_s: float) -> None:
     """Puts a slot on an agenda; or, with an infinite time, takes it off."""
     jobs[slot].event_s = time_s
     leaves = run.leaves
@@ -67,18 +67,18 @@ def bits_of(time_s: float) -> int:
 
 
 @inlined
-def set_wait(run: Run, jobs: Jobs, trees: Trees, slot: int, until_s: float) -> None:
+def set_wait(run: RunState, jobs: Jobs, trees: Trees, slot: int, until_s: float) -> None:
     """Nearly every task comes here, so this has its own copy of the code."""
     _enter(run, jobs, trees, WAITING, slot, until_s)
 
 
 @compiled
-def enter(run: Run, jobs: Jobs, trees: Trees, agenda: int, slot: int, time_s: float) -> None:
+def enter(run: RunState, jobs: Jobs, trees: Trees, agenda: int, slot: int, time_s: float) -> None:
     _enter(run, jobs, trees, agenda & PLACES, slot & PLACES, time_s)
 
 
 @compiled
-def mend_agendas(run: Run, jobs: Jobs, trees: Trees) -> None:
+def mend_agendas(run: RunState, jobs: Jobs, trees: Trees) -> None:
     """New trees come with nothing but a mark on each leaf that is in use."""
     for agenda in range(AGENDAS):
         for slot in range(run.unsorted):
@@ -88,14 +88,14 @@ def mend_agendas(run: Run, jobs: Jobs, trees: Trees) -> None:
 
 
 @inlined
-def take_first(run: Run, jobs: Jobs, trees: Trees, agenda: int) -> int:
+def take_first(run: RunState, jobs: Jobs, trees: Trees, agenda: int) -> int:
     slot = run.first_slot[agenda]
     enter(run, jobs, trees, agenda, slot, math.inf)
     return slot
 
 
 @inlined
-def plan_soon(run: Run, jobs: Jobs, trees: Trees, slot: int, time_s: float) -> None:
+def plan_soon(run: RunState, jobs: Jobs, trees: Trees, slot: int, time_s: float) -> None:
     """A job carries on in a moment. Slot `~n` stands for a worker of pool n that wakes.
 
     Few such events are ever pending, so a sorted list is quicker than an agenda.

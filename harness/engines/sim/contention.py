@@ -2,13 +2,13 @@
 
 from harness.engines.sim.compiling import compiled, inlined
 from harness.engines.sim.containers import enter, plan_soon, take_first
-from harness.engines.sim.state import BURNING, Job, Jobs, Resource, Run, State, Trees
+from harness.engines.sim.state import BURNING, Job, Jobs, Resource, RunState, State, Trees
 from harness.engines.tasks import Part
 from harness.workload.program import NONE
 
 
 @compiled
-def share_cpus(run: Run, jobs: Jobs, trees: Trees, slot: int, cpu_s: float) -> int:
+def share_cpus(run: RunState, jobs: Jobs, trees: Trees, slot: int, cpu_s: float) -> int:
     """Starts a job's CPU step; or, given NONE, ends the step that is done and returns its job."""
     if slot == NONE:
         run.progress_s = run.first_s[BURNING]
@@ -29,7 +29,7 @@ def share_cpus(run: Run, jobs: Jobs, trees: Trees, slot: int, cpu_s: float) -> i
 
 
 @inlined
-def acquire(run: Run, jobs: Jobs, slot: int, index: int) -> bool:
+def acquire(run: RunState, jobs: Jobs, slot: int, index: int) -> bool:
     """Takes a unit, or else joins the line for one."""
     job, resource = jobs[slot], run.resources[index]
     resource.requests += job.measured
@@ -50,7 +50,7 @@ def acquire(run: Run, jobs: Jobs, slot: int, index: int) -> bool:
 
 
 @compiled
-def leave_line(run: Run, jobs: Jobs, resource: Resource) -> int:
+def leave_line(run: RunState, jobs: Jobs, resource: Resource) -> int:
     """The first in line is also the first to time out."""
     slot = resource.head
     job = jobs[slot]
@@ -65,7 +65,7 @@ def leave_line(run: Run, jobs: Jobs, resource: Resource) -> int:
 
 
 @compiled
-def release(run: Run, jobs: Jobs, trees: Trees, job: Job, index: int) -> None:
+def release(run: RunState, jobs: Jobs, trees: Trees, job: Job, index: int) -> None:
     resource, change = run.resources[index], 0 - job.measured
     if resource.blocked:
         slot = leave_line(run, jobs, resource)

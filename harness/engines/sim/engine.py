@@ -28,7 +28,7 @@ from harness.workload.script import Script
 
 _CAPS = Caps(MAX_THREAD_CAP, 2**62)  # It takes no threads or payloads of this machine.
 _NO_ARRIVALS = np.zeros(0, ARRIVAL)
-# A `Run` is large and mostly untouched. Reusing one spares the page faults of the rest.
+# A `RunState` is large and mostly untouched. Reusing one spares the page faults of the rest.
 _spare_rooms: queue.LifoQueue[NDArray[Any]] = queue.LifoQueue()
 
 

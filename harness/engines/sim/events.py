@@ -15,12 +15,12 @@ from harness.engines.sim.contention import share_cpus
 from harness.engines.sim.jobs import begin, end
 from harness.engines.sim.meters import ring_alarm, sample_before
 from harness.engines.sim.pool import dequeue, execute, rest, wake
-from harness.engines.sim.state import LATER, RUNNING, WAITING, Jobs, Role, Run, State, Trees
+from harness.engines.sim.state import LATER, RUNNING, WAITING, Jobs, Role, RunState, State, Trees
 from harness.engines.sim.steps import advance
 from harness.workload.program import NONE
 
 
-def simulate(run: Run, slots: Any, agendas: Any, piece: Any) -> None:
+def simulate(run: RunState, slots: Any, agendas: Any, piece: Any) -> None:
     """Plays until `halt` is set. Of events at the same time, the first branch goes first."""
     jobs: Jobs = uncounted(slots)
     trees: Trees = uncounted(agendas)

@@ -4,7 +4,7 @@ from harness.engines.codes import Outcome
 from harness.engines.sim.compiling import compiled, inlined
 from harness.engines.sim.containers import free_slot, plan_soon
 from harness.engines.sim.contention import release
-from harness.engines.sim.state import Job, Jobs, Role, Run, State, Trees
+from harness.engines.sim.state import Job, Jobs, Role, RunState, State, Trees
 from harness.engines.tasks import Part
 from harness.workload.draws import duration_s
 from harness.workload.durations import GIVEN
@@ -14,7 +14,7 @@ FIRST_POOL_PART = len(Part)
 
 
 @inlined
-def prepare(run: Run, job: Job, role: int, routine: int, due_s: float) -> None:
+def prepare(run: RunState, job: Job, role: int, routine: int, due_s: float) -> None:
     """Makes a slot, which has its key and its span, a job that is due."""
     written = run.routines[routine]
     job.role, job.state, job.due_s = role, State.DUE.value, due_s
@@ -26,7 +26,7 @@ def prepare(run: Run, job: Job, role: int, routine: int, due_s: float) -> None:
 
 
 @inlined
-def drawn_s(run: Run, job: Job, index: int) -> float:
+def drawn_s(run: RunState, job: Job, index: int) -> float:
     """The length of a wait or a CPU step."""
     op = run.ops[index]
     if op.table < 0:
@@ -36,7 +36,7 @@ def drawn_s(run: Run, job: Job, index: int) -> float:
 
 
 @inlined
-def end_of_wait(run: Run, job: Job, from_s: float, wait_s: float) -> float:
+def end_of_wait(run: RunState, job: Job, from_s: float, wait_s: float) -> float:
     """Takes the job's next operation, which is a wait."""
     wait_s *= run.spans[job.span].slower
     job.op += 1
@@ -48,7 +48,7 @@ def end_of_wait(run: Run, job: Job, from_s: float, wait_s: float) -> float:
 
 
 @inlined
-def begin(run: Run, job: Job) -> float:
+def begin(run: RunState, job: Job) -> float:
     """A job has a thread from its `started_s`, now or a moment from now. Gives its first event."""
     pool, waited_s = run.pools[job.pool], job.started_s - job.since_s
     job.state = State.RUNNING.value
@@ -65,7 +65,7 @@ def begin(run: Run, job: Job) -> float:
 
 
 @inlined
-def end(run: Run, jobs: Jobs, trees: Trees, slot: int) -> bool:
+def end(run: RunState, jobs: Jobs, trees: Trees, slot: int) -> bool:
     """A job with its `outcome` has finished or been dropped. Says whether that closes it."""
     job = jobs[slot]
     run.live -= 1
@@ -90,7 +90,7 @@ def end(run: Run, jobs: Jobs, trees: Trees, slot: int) -> bool:
 
 
 @inlined
-def _count_attempt(run: Run, job: Job, held_s: float) -> None:
+def _count_attempt(run: RunState, job: Job, held_s: float) -> None:
     run.memory_bytes -= run.payload_bytes
     solo = run.spans[job.span].solo
     if solo != NONE:
@@ -110,7 +110,7 @@ def _count_attempt(run: Run, job: Job, held_s: float) -> None:
 
 
 @compiled
-def _release_all(run: Run, jobs: Jobs, trees: Trees, job: Job) -> None:
+def _release_all(run: RunState, jobs: Jobs, trees: Trees, job: Job) -> None:
     """Gives back what a job held around the step that failed."""
     held = run.ops[job.op - 1].inside
     while held != NONE:
@@ -119,7 +119,7 @@ def _release_all(run: Run, jobs: Jobs, trees: Trees, job: Job) -> None:
 
 
 @compiled
-def _tell_parent(run: Run, jobs: Jobs, trees: Trees, job: Job) -> None:
+def _tell_parent(run: RunState, jobs: Jobs, trees: Trees, job: Job) -> None:
     parent, resume_s, share = jobs[job.parent], run.now_s, 1.0
     if job.role == Role.SUBTASK.value:
         parent.outstanding -= 1

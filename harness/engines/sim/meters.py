@@ -6,12 +6,12 @@ from harness.engines.codes import Outcome, Stop
 from harness.engines.sim.compiling import compiled
 from harness.engines.sim.contention import leave_line
 from harness.engines.sim.pool import retire_idle
-from harness.engines.sim.state import POOL_GAUGES, RUN_GAUGES, Jobs, Run
+from harness.engines.sim.state import POOL_GAUGES, RUN_GAUGES, Jobs, RunState
 from harness.workload.program import NONE
 
 
 @compiled
-def sample_before(run: Run, until_s: float, is_last: bool) -> None:
+def sample_before(run: RunState, until_s: float, is_last: bool) -> None:
     """Takes the samples that are due before a time; and if that is the stop, one at it."""
     gauges = run.gauges
     while True:
@@ -35,7 +35,7 @@ def sample_before(run: Run, until_s: float, is_last: bool) -> None:
 
 
 @compiled
-def ring_alarm(run: Run, jobs: Jobs, event_s: float) -> tuple[int, bool]:
+def ring_alarm(run: RunState, jobs: Jobs, event_s: float) -> tuple[int, bool]:
     """Takes the samples that are due, and plays a time-out or the stop if that comes first.
 
     Returns the job that has timed out, if any, and whether it was its client that gave up.

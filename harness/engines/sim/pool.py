@@ -8,12 +8,12 @@ from harness.engines.codes import Outcome, Stop
 from harness.engines.sim.compiling import compiled, inlined
 from harness.engines.sim.containers import plan_soon
 from harness.engines.sim.costs import WAKE_DRAWS, WAKE_STRETCH
-from harness.engines.sim.state import Jobs, Policy, Pool, Role, Run, State, Trees
+from harness.engines.sim.state import Jobs, Policy, Pool, Role, RunState, State, Trees
 from harness.workload.program import NONE
 
 
 @inlined
-def execute(run: Run, jobs: Jobs, slot: int) -> tuple[int, float, float]:
+def execute(run: RunState, jobs: Jobs, slot: int) -> tuple[int, float, float]:
     """Submits a job.
 
     Returns the job that this starts (it has its `started_s`) or drops (it has its `outcome`), if
@@ -72,7 +72,7 @@ def dequeue(jobs: Jobs, pool: Pool) -> int:
 
 
 @inlined
-def wake(run: Run, jobs: Jobs, trees: Trees, index: int) -> int:
+def wake(run: RunState, jobs: Jobs, trees: Trees, index: int) -> int:
     """The longest-idle worker takes a job, if any is left. As in the JDK, it wakes the next."""
     pool = run.pools[index]
     pool.waking = 0
@@ -89,7 +89,7 @@ def wake(run: Run, jobs: Jobs, trees: Trees, index: int) -> int:
 
 
 @inlined
-def _reject(run: Run, jobs: Jobs, slot: int) -> int:
+def _reject(run: RunState, jobs: Jobs, slot: int) -> int:
     job, is_open = jobs[slot], run.now_s < run.shutdown_s
     pool, is_attempt = run.pools[job.pool], job.role == Role.ATTEMPT.value
     pool.fired += 1
@@ -112,7 +112,7 @@ def _reject(run: Run, jobs: Jobs, slot: int) -> int:
 
 
 @compiled
-def _add_thread(run: Run, pool: Pool) -> bool:
+def _add_thread(run: RunState, pool: Pool) -> bool:
     if run.threads + pool.capped > run.thread_cap:
         run.stop, run.halt = Stop.THREAD_CAP.value, 1
         return False
@@ -129,7 +129,7 @@ def _add_thread(run: Run, pool: Pool) -> bool:
 
 
 @inlined
-def rest(run: Run, pool: Pool) -> None:
+def rest(run: RunState, pool: Pool) -> None:
     """A worker finds the queue empty."""
     place = (pool.longest_idle + pool.idle) & pool.idle_mask
     run.idle_since_s[pool.idle_base + place] = run.now_s
@@ -137,7 +137,7 @@ def rest(run: Run, pool: Pool) -> None:
 
 
 @compiled
-def retire_idle(run: Run, pool: Pool, time_s: float) -> None:
+def retire_idle(run: RunState, pool: Pool, time_s: float) -> None:
     """Ends the workers that have left by now. Only submissions and samples can tell.
 
     Without a keep-alive no time in the ring matters, so there any number may be idle.

@@ -1,4 +1,4 @@
-"""Reads `Tasks` and `Totals` out of a `Run`."""
+"""Reads `Tasks` and `Totals` out of a `RunState`."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence

@@ -169,7 +169,7 @@ class Span:
     first_kind: Index  # In `kinds` and `shares`.
 
 
-class Run:
+class RunState:
     now_s: float
     halt: int  # Python has to step in: for arrivals, slots, the settled tasks, or the stop.
     stop: int

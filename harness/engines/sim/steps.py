@@ -7,13 +7,13 @@ from harness.engines.sim.compiling import inlined
 from harness.engines.sim.containers import take_slot
 from harness.engines.sim.contention import acquire, release, share_cpus
 from harness.engines.sim.jobs import drawn_s, end_of_wait, prepare
-from harness.engines.sim.state import Jobs, Role, Run, State, Trees
+from harness.engines.sim.state import Jobs, Role, RunState, State, Trees
 from harness.workload.draws import chance, key_for
 from harness.workload.program import NONE, Op
 
 
 @inlined
-def advance(run: Run, jobs: Jobs, trees: Trees, slot: int) -> tuple[float, int]:
+def advance(run: RunState, jobs: Jobs, trees: Trees, slot: int) -> tuple[float, int]:
     """Returns when the job's wait ends, if it has begun one, and any subtask to be submitted.
 
     A job that has finished gets its `outcome`.
@@ -47,7 +47,7 @@ def advance(run: Run, jobs: Jobs, trees: Trees, slot: int) -> tuple[float, int]:
 
 
 @inlined
-def _spawn(run: Run, jobs: Jobs, parent_slot: int) -> int:
+def _spawn(run: RunState, jobs: Jobs, parent_slot: int) -> int:
     parent, slot = jobs[parent_slot], take_slot(run, jobs)
     job, op = jobs[slot], run.ops[parent.op - 1]
     is_joined = op.code == Op.SPAWN.value

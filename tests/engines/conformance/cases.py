@@ -17,8 +17,8 @@ from harness.engines.records import Records
 from harness.engines.scheduled import ScheduledEngine
 from harness.engines.tasks import Part, Tasks, Totals
 from harness.spec.arrivals import Stage
-from harness.spec.loading import load_profile
 from harness.spec.pool import PoolSpec, parse_pool
+from harness.spec.profile_file import load_profile
 from harness.spec.setup import Setup
 from harness.workload.build import build_schedule
 from harness.workload.schedule import Schedule

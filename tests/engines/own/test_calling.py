@@ -12,8 +12,8 @@ from harness.engines.codes import Outcome, Stop
 from harness.engines.own.java import JavaTaskEngine
 from harness.engines.own.python import PythonTaskEngine, sent_function
 from harness.errors import InputError, RunError
-from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import load_profile
 from harness.workload.script import write_script
 from tests.engines.own import samples
 from tests.support import wait_until

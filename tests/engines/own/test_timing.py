@@ -8,7 +8,7 @@ import pytest
 
 from harness.engines.own.steps import profile_keys
 from harness.engines.own.timing import Spread, TaskTimes, find_limit
-from harness.spec.loading import load_profile
+from harness.spec.profile_file import load_profile
 from harness.workload.demand import task_demand
 
 

@@ -10,7 +10,7 @@ from harness.engines.codes import Outcome
 from harness.engines.sim.costs import PLATFORM_THREADS
 from harness.engines.sim.engine import SimEngine
 from harness.engines.tasks import Tasks, Totals
-from harness.spec.loading import load_profile
+from harness.spec.profile_file import load_profile
 from harness.spec.setup import Setup
 from harness.workload.build import build_schedule
 from harness.workload.script import Script, write_script

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.errors import InputError
-from harness.spec.loading import parse_profile
+from harness.spec.profile_file import parse_profile
 from harness.tables.blocks import read_ahead
 from tests.importers.logs.traffic import SAMPLES, fit_text
 

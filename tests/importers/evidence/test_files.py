@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.spec.loading import parse_profile
+from harness.spec.profile_file import parse_profile
 from harness.workload.durations import mean_s
 from tests.support import simulate, summary
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from harness.spec.loading import parse_profile
+from harness.spec.profile_file import parse_profile
 from harness.workload.durations import mean_s
 from tests.importers.logs.traffic import EPOCH_MS, fit_text, poisson, response_times, service_times
 from tests.support import run_command, simulate

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from harness.cli.main import main
-from harness.spec.loading import load_profile, parse_profile
+from harness.spec.profile_file import load_profile, parse_profile
 from tests.importers.logs.traffic import SAMPLES
 
 JMETER = SAMPLES / "jmeter.jtl"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness.errors import InputError
-from harness.spec.loading import parse_profile
+from harness.spec.profile_file import parse_profile
 from harness.tables import blocks
 from tests.importers.logs.traffic import SAMPLES, fit_text
 

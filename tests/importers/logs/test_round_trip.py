@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 import harness
-from harness.spec.loading import load_profile
+from harness.spec.profile_file import load_profile
 from tests.importers.logs.traffic import fit_text, jmeter_text, schedule_of
 
 USUAL = {"median": "80ms", "p99": "400ms"}

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import harness
 from harness.errors import InputError
 from harness.importers.logs import cells
-from harness.spec.loading import parse_profile
+from harness.spec.profile_file import parse_profile
 from harness.tables import blocks
 from tests.importers.logs.traffic import EPOCH_MS, fit_text, poisson, service_times
 

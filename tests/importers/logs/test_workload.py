@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.importers.fitting.stages import SHORT_PROFILE
-from harness.spec.loading import parse_profile
+from harness.spec.profile_file import parse_profile
 from harness.workload.demand import expected_tasks
 from harness.workload.durations import mean_s
 from tests.importers.logs.traffic import (

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import harness
 from harness.errors import InputError
-from harness.spec.loading import parse_profile
+from harness.spec.profile_file import parse_profile
 from harness.workload.durations import mean_s
 from tests.importers.logs.traffic import SAMPLES, fit_text
 

@@ -9,7 +9,7 @@ import harness
 from harness.errors import InputError
 from harness.importers.metrics.timer import Timer
 from harness.importers.observation import SeenPool, observe
-from harness.spec.loading import load_profile, parse_profile
+from harness.spec.profile_file import load_profile, parse_profile
 from harness.spec.units import parse_duration
 from harness.workload.durations import mean_s
 from tests.importers.logs.traffic import fit_text, service_times

@@ -15,7 +15,7 @@ from harness.engines.http.generator.player import Outgoing, Player
 from harness.engines.http.plans import client_plan, sharing_refusal
 from harness.engines.http.target import REJECTED, Request, parse_url
 from harness.errors import InputError, PoolproofError
-from harness.spec.loading import ProfileLike, load_profile
+from harness.spec.profile_file import ProfileLike, load_profile
 from harness.spec.setup import Setup
 from harness.workload.build import build_schedule, oversize
 from harness.workload.script import write_script
