@@ -71,6 +71,8 @@ def saturating_load(profile: Profile, setup: Setup, thread_cap: int) -> float:
         at_once = max((stage.burst or 1 for stage in profile.stages), default=1)
         name, pool = setup.pools[0]
         return (units[name] + (pool.queue or 0)) * serving / at_once
+    if any(stage.loops for stage in profile.stages):
+        return 1.0  # A loop slows down instead, so a search has to go on until it misses.
     needs = needs_of(run_demand(profile, 1.0, serving)[1])
     share = max(need / length_s / units[place] for place, need in needs.items())
     return 1 / share if share else 1.0

@@ -65,3 +65,21 @@ def test_a_profile_too_short_to_back_anything_is_inconclusive():
 def test_it_takes_one_pool():
     with pytest.raises(InputError, match="one pool"):
         capacity("steady", ["2/2/2", "4/4/4"])
+
+
+def test_the_headline_says_where_the_profiles_own_load_is_and_only_that_is_marked(tmp_path):
+    # Four threads serve 40 tasks of 100 ms a second.
+    profile = level(50, 10, "100ms", pattern="even", long_run="1m")
+    result = capacity(profile, "4/4/0", confirm="none", out=tmp_path)
+    assert (result.answer.mark, result.to_json()["own_load"]) == ("refuted", "outside")
+    assert "50 tasks/s, is outside" in result.answer.headline
+    assert "backed" not in (tmp_path / "report.md").read_text(encoding="utf-8")[:400]
+    for stretch in result.answer.stretches:
+        verdicts = {result.pools[at].verdict for at in stretch.rows}
+        assert (stretch.state == "misses") == ("refuted" in verdicts)
+    assert result.answer.stretches[0].state == "undecided"
+
+
+def test_a_long_queue_does_not_carry_a_range_past_what_the_threads_can_serve():
+    [[_, top]] = holds(level(30, 10, "100ms", long_run="10m"), "4/4/1000")
+    assert 36 <= top <= 40

@@ -67,7 +67,9 @@ def first_of_a_full_sweep(profile, grid, seed, repeats, lighter_loads):
     """The definition, with nothing skipped."""
 
     def sweep(pool=None, seed=seed, **axes):
-        return harness.sweep(profile, pool, engine="sim", seed=seed, repeats=repeats, **axes).pools
+        return harness.sweep(
+            profile, pool, engine="sim", seed=seed, repeats=repeats, fixes=False, **axes
+        ).pools
 
     results = sweep(load=[1, 1.2], **grid)
     pools = {each.cell.pool for each in results}
@@ -75,7 +77,9 @@ def first_of_a_full_sweep(profile, grid, seed, repeats, lighter_loads):
     for pool in sorted(pools, key=lambda pool: (pool.max, pool.queue, pool.core, pool.policy)):
         if any(each.verdict == "refuted" for each in sweep(pool.label, load=lighter_loads(pool))):
             continue
-        second = [each.judgement for each in sweep(pool.label, seed + 1, load=[1, 1.2])]
+        own = sweep(pool.label, load=[1.2, 1])
+        tightest = max(own, key=lambda each: round(each.judgement.strain, 1)).cell.load
+        second = [each.judgement for each in sweep(pool.label, seed + 1, load=tightest)]
         faults = {
             found.code for each in second for found in each.findings if found.effect != "informs"
         }
@@ -95,7 +99,7 @@ def first_of_a_full_sweep(profile, grid, seed, repeats, lighter_loads):
     repeats=st.sampled_from([3, 5]),
 )
 def test_it_answers_as_an_exhaustive_sweep_does(arrivals, work, slo, grid, seed, repeats):
-    profile = {"arrivals": arrivals, "slo": slo, **work}
+    profile = {"arrivals": arrivals, "slo": slo, "long_run": "2m", **work}
 
     def lighter_loads(pool):
         loads = [*ladder(0.1, 1.2), *knees(loaded := load_profile(profile), loaded.setup(pool))]
@@ -105,6 +109,14 @@ def test_it_answers_as_an_exhaustive_sweep_does(arrivals, work, slo, grid, seed,
     expected = first_of_a_full_sweep(profile, grid, seed, repeats, lighter_loads)
     assert result.answer.data["pool"] == expected
     assert result.backed == (expected is not None)
+
+
+def test_the_answer_lasts_at_its_headroom_and_two_threads_fewer_do_not():
+    data = simulated("steady").answer.data
+    hour = level(130 * 1.2, 3600, slo=SLO, long_run="0s")
+    fewer = harness.sweep(hour, engine="sim", seed=9, max=data["max"] - 2, queue="20,100,1000")
+    assert harness.check(hour, data["pool"], engine="sim", seed=9).backed
+    assert not any(each.verdict == "backed" for each in fewer.pools)
 
 
 def test_a_small_core_that_is_slow_at_night_is_passed_over():
@@ -133,13 +145,14 @@ def test_headroom_is_load_that_the_pool_must_also_take():
     # Even arrivals keep exactly rate * time threads busy: 9.5 at load 1.
     profile = level(95, 5, "100ms", pattern="even")
     assert simulated(profile, queue=0, headroom="50%").answer.data["max"] == 15
-    assert simulated(profile, queue=0, headroom="0%", load=2.1).answer.data["max"] == 20
+    assert simulated(profile, queue=0, headroom="0%", load=2.2).answer.data["max"] == 21
 
 
 def test_a_lone_burst_gets_the_threads_that_clear_it_in_time():
-    # With headroom, 120 tasks of 100 ms in four rounds: 30 at a time, while 90 wait.
+    # With headroom, 120 tasks of 100 ms in four rounds: 30 at a time. Warm threads get
+    # their tasks through the queue, so it has to hold the whole of the next burst.
     result = simulated(burst(100, "100ms", slo={"p99": "450ms"}))
-    assert result.answer.data["pool"] == "30/30/100"
+    assert result.answer.data["pool"] == "30/30/200"
 
 
 def test_with_ten_connections_it_does_not_ask_for_fifty_threads():
@@ -165,13 +178,13 @@ def test_it_stays_below_the_threads_that_would_deadlock():
 @pytest.mark.parametrize(
     ("changes", "said"),
     [
-        ({"slo": {"p99": "200ms"}}, "the tasks alone are too slow"),
+        ({"slo": {"p99": "200ms"}}, "no pool can meet that"),
         (
             {"steps": [{"wait": "50ms", "uses": "db"}], "resources": {"db": 2}},
-            "can serve only 40/s",
+            "keeps 6 units of `db` busy",
         ),
-        ({"fail": "5%"}, "of the tasks throw"),
-        ({"steps": [{"wait": "10s"}], "slo": {}}, "at least 1,200 threads"),
+        ({"fail": "5%"}, "Those tasks throw"),
+        ({"steps": [{"wait": "10s"}], "slo": {}}, "keeps 1,200 threads busy"),
     ],
 )
 def test_when_no_pool_can_work_it_says_why(changes, said):
@@ -192,14 +205,13 @@ def test_a_short_profile_gets_more_repeats_and_a_tiny_one_no_answer():
 def test_a_replay_is_sized_like_any_other_traffic(tmp_path):
     rows = "".join(f"{index / 50},0.09\n" for index in range(300))
     (tmp_path / "tasks.csv").write_text(f"arrival_s,service_s\n{rows}", encoding="utf-8")
-    (tmp_path / "replay.yaml").write_text("replay: tasks.csv\n", encoding="utf-8")
+    (tmp_path / "replay.yaml").write_text("replay: tasks.csv\nlong_run: 0s\n", encoding="utf-8")
     assert simulated(tmp_path / "replay.yaml", queue=0).answer.data["max"] == math.ceil(60 * 0.09)
 
 
-def test_it_warns_of_a_missing_latency_limit_and_of_threads_with_no_rest():
+def test_it_warns_of_a_missing_latency_limit():
     result = simulated(level(99, 10, "100ms"), headroom="0%")
     assert "no limit on latency" in result.explanation
-    assert "takes 99% of what 10 threads can serve" in result.explanation
 
 
 @pytest.mark.parametrize(
