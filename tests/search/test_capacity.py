@@ -12,7 +12,7 @@ def holds(profile, pool, **options):
     return capacity(profile, pool, confirm="none", **options).to_json()["holds"]
 
 
-@pytest.mark.parametrize(("seconds", "repeats"), [(60, None), (600, 3)])
+@pytest.mark.parametrize(("seconds", "repeats"), [(60, 5), (300, 3)])
 def test_a_small_core_leaves_a_gap_that_a_long_profile_does_not_close(seconds, repeats):
     ranges = holds(level(100, seconds, slo=SLO, long_run="10m"), "10/50/200", repeats=repeats)
     holding = [
@@ -22,7 +22,7 @@ def test_a_small_core_leaves_a_gap_that_a_long_profile_does_not_close(seconds, r
 
 
 def test_check_repeats_its_verdicts_and_it_says_what_breaks():
-    profile = level(100, 30, slo=SLO)
+    profile = level(100, 30, slo=SLO, long_run="10m")
     result = capacity(profile, "10/50/200", confirm="none")
     edges = [load for span in result.answer.holding_loads for load in span]
     assert len(edges) == 4
@@ -42,7 +42,8 @@ def test_the_edge_is_found_to_within_two_percent_however_far_from_the_profile():
 def test_a_lone_burst_is_counted_in_tasks():
     data = capacity(burst(30, "100ms"), "5/5/45", confirm="none").to_json()
     assert data["holds_unit"] == "tasks"
-    assert data["holds"][-1][1] == 5 + 45
+    # Warm threads get their tasks through the queue, so a second burst has to fit in that alone.
+    assert data["holds"][-1][1] == 45
 
 
 def test_batches_that_wait_for_each_other_are_given_at_the_rate_they_reach():
