@@ -146,7 +146,10 @@ def _going_on(last: Span, end_s: float) -> Span | None:
         return replace(span, start_s=last.start_s + beats * period_s)
     if stage.rate is not None:
         level = stage.model_copy(update={"rate": stage.closing_rate, "to": None})
-        return replace(span, stage=level)
+        # Even arrivals keep their spacing, or two would come closer together than any others.
+        tasks = stage_tasks(stage)
+        early = math.ceil(tasks - 1e-6) - tasks if stage.pattern == "even" else 0.0
+        return replace(span, stage=level, start_s=end_s + max(early, 0.0) / stage.closing_rate)
     return span
 
 

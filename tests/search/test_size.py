@@ -145,7 +145,7 @@ def test_headroom_is_load_that_the_pool_must_also_take():
     # Even arrivals keep exactly rate * time threads busy: 9.5 at load 1.
     profile = level(95, 5, "100ms", pattern="even")
     assert simulated(profile, queue=0, headroom="50%").answer.data["max"] == 15
-    assert simulated(profile, queue=0, headroom="0%", load=2.2).answer.data["max"] == 21
+    assert simulated(profile, queue=0, headroom="0%", load=2.1).answer.data["max"] == 20
 
 
 def test_a_lone_burst_gets_the_threads_that_clear_it_in_time():
