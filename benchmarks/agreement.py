@@ -1,4 +1,4 @@
-"""How closely the engines agree. Run as a module, it prints the tables of docs/engines.md."""
+"""How closely the engines agree. Run as a module, it prints every figure."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor

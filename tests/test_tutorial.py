@@ -50,7 +50,7 @@ def test_it_leads_from_metrics_to_a_backed_change(shop_jar, tmp_path):
     before = step()
     assert before.returncode == 1 and "in the queue of `quotes`" in before.stdout
 
-    snippet = json.loads(step("--json").stdout)["snippets"][0]["code"]
+    snippet = json.loads(step("--json").stdout)["snippets"]["Spring Boot (application.yml)"]
     update(tmp_path / "src/main/resources/application.yml", yaml.safe_load(snippet))
     assert [step().returncode, step().returncode] == [0, 0]
     assert "backed" in (tmp_path / "results" / "comparison.md").read_text(encoding="utf-8")

@@ -23,7 +23,7 @@ def window_text(window: Window) -> str:
     }[window.stretch]
     if not window.long:
         return minute
-    return f"{minute}, in the long run" if minute else "a second playing"
+    return f"{minute}, in the long run" if minute else "a second playing of the profile"
 
 
 def within(window: Window) -> str:
@@ -72,8 +72,7 @@ def miss(check: Check) -> str:
         )
         return f"{NOT_LASTING}: as the last load goes on, {text}, {limit}{since}"
     if check.window.stretch == Stretch.WHOLE:
-        return (
-            f"Simulation shows that a second playing, on warm threads, fares worse: {text}, {limit}"
-        )
+        again = "a second playing of the profile, on the same threads"
+        return f"Simulation shows that {again}, fares worse: {text}, {limit}"
     minute = window_text(Window(check.window.stretch, False, check.window.stage, check.window.kind))
     return f"{NOT_LASTING}: in {minute}, {text}, {limit}"

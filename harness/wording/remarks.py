@@ -62,16 +62,16 @@ def lasting(profile: Profile, result: PoolResult) -> Iterator[str]:
             yield "The simulator cannot play this, so it had no long run."
     elif long_run.continued_s:
         figures = ", ".join(figure(each) for each in long_run.checks if each.value > 0)
-        times = f", {long_run.runs} times over" if long_run.runs > 1 else ""
+        times = f", over {long_run.runs} runs" if long_run.runs > 1 else ""
         yield (
-            "It lasts: in simulation it also held through a second playing, and then "
-            f"{format_duration(long_run.continued_s)} more of the last load{times}"
+            "It lasts. In simulation it also held when the profile was played again, and then for "
+            f"{format_duration(long_run.continued_s)} more at its last load{times}"
             f"{f' ({figures})' if figures else ''}."
         )
     else:
         yield (
-            "In simulation it also held through a second playing, on warm threads. The profile "
-            "ends in a burst or a pause, so it has no last load to go on with."
+            "In simulation it also held when the profile was played again, on the same threads. "
+            "The profile ends in a burst or a pause, so it has no last load to go on with."
         )
 
 

@@ -165,7 +165,7 @@ class _Teller:
                 miss = self._row([at for at in tried if self.evidence.pools[at].verdict == verdict])
                 yield (
                     f"{self._name(miss.cell.setup)} qualified in simulation, but its verdict on "
-                    f"the {miss.engine} engine at load {miss.cell.load:g} is {verdict}: "
+                    f"the {miss.engine} engine at load {miss.cell.load:g} is {verdict}. "
                     f"{reason(self.evidence.profile, miss)}"
                 )
 
@@ -186,7 +186,7 @@ class _Teller:
             where += " on a second seed"
             row = row.model_copy(update={"judgement": objection.second, "causes": ()})
         return (
-            f"{subject}, {name or self._name(row.cell.setup)}, is {row.verdict} at {where}: "
+            f"{subject}, {name or self._name(row.cell.setup)}, is {row.verdict} at {where}. "
             f"{reason(self.evidence.profile, row, sentences)}"
         )
 

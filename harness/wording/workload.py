@@ -74,7 +74,9 @@ def _task_in_brief(profile: Profile) -> str:
         return f"each {_step(profile.steps[0])}"
     means_s = [task_demand(profile, kinds).elapsed_s for _, kinds in profile.streams]
     ends = dict.fromkeys(format_duration(end(means_s)) for end in (min, max))
-    return f"a task takes about {' to '.join(ends)} on average if nothing holds it up"
+    # The slowest of several subtasks takes longer than their mean.
+    bound = "at least" if any(step.spawn for step in profile.all_steps()) else "about"
+    return f"a task takes {bound} {' to '.join(ends)} on average if nothing holds it up"
 
 
 def _then(parts: Sequence[str], noun: str) -> str:
