@@ -15,8 +15,8 @@ from harness.search import excerpts
 from harness.search.climbing import CAREFUL, HASTY, Failure, climb, finish
 from harness.search.misses import Hurdle
 from harness.search.sieve import Sieve
-from harness.spec.loading import load_profile
 from harness.spec.pool import parse_pool
+from harness.spec.profile_file import load_profile
 from tests.support import level
 
 SLO = {"p99": "800ms", "loss": "0.1%"}

@@ -1,6 +1,6 @@
 """How the simulator's state is declared.
 
-All state is in NumPy records: one `RunState`, and an array of `Job`. Compiled code gets a record as a
+All state is in NumPy records: a `RunState` and an array of `Job`. Compiled code gets a record as a
 pointer and counts no references to it, which costs far less than any of numba's own containers.
 The classes that describe the records exist only to give them their fields and types.
 """
