@@ -44,9 +44,9 @@ def size(
     """The smallest setup that is backed at the profile's load and at `headroom` above it.
 
     It is found in simulation, and confirmed in real time on the engine named by `confirm`:
-    "python" (the default), "jvm", "service" or "none". Every pool is sized, or those that `vary` names, and
-    so are a `resource` and the `replicas` that are given ranges. The grid's axes narrow or widen
-    the search. `result.answer.data` holds the numbers, which are None if there is no answer.
+    "python" (the default), "jvm", "service" or "none". Every pool is sized, or those that `vary`
+    names, and so are a `resource` and the `replicas` that are given ranges. The grid's axes narrow
+    or widen the search. `result.answer.data` holds the numbers: None if there is no answer.
     """
     settings = read_settings(options)
     loaded = open_profile(profile, spring_profile, settings.progress.note)

@@ -9,6 +9,7 @@ from harness.results.answers import CapacityAnswer, Stretch, Table, ToldAnswer
 from harness.results.model import Evidence, PoolResult
 from harness.spec.units import format_number
 from harness.wording import remarks
+from harness.wording.phrases import listed
 from harness.wording.searches import SIMULATED, full_name, hazards_of, provisos, reason
 
 _TOO_FEW = "too few tasks to tell"
@@ -102,11 +103,11 @@ class _Teller:
     def breaks(self) -> Iterator[str]:
         for at in self.answer.breaks:
             row = self.evidence.pools[at]
-            yield f"At {self._at(at)} it is {row.verdict}: {reason(self.evidence.profile, row, 2)}"
+            yield f"At {self._at(at)} it is {row.verdict}. {reason(self.evidence.profile, row, 2)}"
         if vetoed := self.answer.vetoed:
             yield (
-                f"Left out as lucky: load {', '.join(f'{load:g}' for load in vetoed)}, where it is "
-                "backed on this seed, but the next speaks against it."
+                f"At load {listed([f'{load:g}' for load in vetoed])} it passed once, but not with "
+                "other random arrivals. That counts as undecided."
             )
 
     def open_ends(self) -> Iterator[str]:

@@ -70,7 +70,8 @@ def _slowness(setup: Setup, cause: Cause) -> str:
     if check.window:  # The breakdown is of whole runs, so its proportions do not apply.
         return f"{miss(check)}. The slow tasks wait {_waiting(setup, first)}{why}."
     spent = show_ms(cause.spent_share * check.value)
-    return f"{miss(check)}, and {spent} of that is spent {_waiting(setup, first, 'waiting ')}{why}."
+    where = _waiting(setup, first, "waiting ")
+    return f"{miss(check)}. A task that slow spends {spent} {where}{why}."
 
 
 def _waiting(setup: Setup, spot: Spot, verb: str = "") -> str:
@@ -105,8 +106,8 @@ def _why_queued(setup: Setup, cause: Cause, spot: Spot) -> str:
     most = "an unbounded number of" if pool.max is None else f"its {pool.max:,}"
     never = ", which an unbounded queue never is" if pool.queue is None else ""
     return (
-        f"the slow tasks came while it had only {had} of {most} threads, because it grows only "
-        f"when the queue is full{never}"
+        f"the pool had only {had} of {most} threads then, because it grows only when the queue is "
+        f"full{never}"
     )
 
 

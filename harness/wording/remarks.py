@@ -80,7 +80,8 @@ def happenings(profile: Profile, result: PoolResult) -> Iterator[str]:
     if (blocked := figures.get("peak_callers_blocked", 0)) > 0:
         yield (
             f"Caller-runs blocked up to {blocked:,.0f} of "
-            f"{format_count(profile.callers, 'caller')} at once, for up to {show_ms(figures['peak_caller_blocked_ms'])} each."
+            f"{format_count(profile.callers, 'caller')} at once, for up to "
+            f"{show_ms(figures['peak_caller_blocked_ms'])} each."
         )
     yield from _own_service(profile, figures)
     yield from _client(figures)
