@@ -1,5 +1,7 @@
 """The pages and plots of a whole service, its fixes and its long run."""
 
+from dataclasses import replace
+
 import pytest
 
 import harness
@@ -65,6 +67,12 @@ def test_each_tested_fix_stands_beside_the_setup_as_it_is(service):
     as_it_is, *fixed = (bar.right for bar in marks(panel, Box))
     assert as_it_is > marks(panel, Rule)[0].value == 500 > max(fixed)
     assert any("units of db" in note.text for note in marks(panel, Note))
+
+
+def test_fixes_for_a_real_run_say_that_they_were_simulated(service):
+    real = (service.verdicts.pools[0].model_copy(update={"engine": "jvm"}),)
+    result = replace(service, verdicts=service.verdicts.model_copy(update={"pools": real}))
+    assert chart(result, "fixes").source.endswith("the changes were simulated")
 
 
 def test_a_pool_that_falls_behind_only_in_the_long_run_shows_when():

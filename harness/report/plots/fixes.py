@@ -40,7 +40,8 @@ def chart_of(evidence: Evidence, index: int) -> Chart | None:
     caption = (
         "Each changes one setting, and was simulated. Its colour is its verdict on the whole SLO."
     )
-    return Chart("fixes", title, caption, panels, keys, labels.source(evidence), tiled=True)
+    source = labels.source(evidence) + "; the changes were simulated" * (pool.engine != "sim")
+    return Chart("fixes", title, caption, panels, keys, source, tiled=True)
 
 
 def _panel(clause: Clause, trials: Sequence[_Trial]) -> Panel:
