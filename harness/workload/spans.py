@@ -166,6 +166,7 @@ def _closing_part(span: Span, trace: Trace) -> Span | None:
                 replace(
                     span,
                     stage=span.stage.model_copy(update={"rate": float(rate)}),
+                    start_s=end_s + float(1 / rate),  # Not together with the trace's last row.
                     elapsed_s=float(closing.service_s.mean()),
                     trace=closing,
                 )

@@ -205,7 +205,7 @@ def test_a_short_profile_gets_more_repeats_and_a_tiny_one_no_answer():
 def test_a_replay_is_sized_like_any_other_traffic(tmp_path):
     rows = "".join(f"{index / 50},0.09\n" for index in range(300))
     (tmp_path / "tasks.csv").write_text(f"arrival_s,service_s\n{rows}", encoding="utf-8")
-    (tmp_path / "replay.yaml").write_text("replay: tasks.csv\nlong_run: 0s\n", encoding="utf-8")
+    (tmp_path / "replay.yaml").write_text("replay: tasks.csv\n", encoding="utf-8")
     assert simulated(tmp_path / "replay.yaml", queue=0).answer.data["max"] == math.ceil(60 * 0.09)
 
 
