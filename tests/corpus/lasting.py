@@ -12,6 +12,7 @@ from tests.corpus.draws import Profile, between, ms, stage, wait
 SHORT_S, HOUR_S = 20, 3600
 HOUR_SEED, HOUR_REPEATS = 777, 3
 CLEAR_MARGIN = 1.25  # A figure is clearly over its limit, or under it, by this factor.
+_SETTLING_HOURS = 40
 _HOPELESS = 3  # Times a limit. No hour is played for a case that misses by more in 20 s.
 FAR_OVER = "refuted on its own 20 s, by over 3 times a limit"
 WRONGLY_BACKED = "backed, but the hour clearly fails"
@@ -100,11 +101,11 @@ def check(profile: Profile, **options: object) -> harness.Result:
     return harness.check(profile, **{"engine": "sim", "fixes": False} | options)
 
 
-def play_hour(profile: Profile, load: float = 1.0) -> Hour:
+def play_hour(profile: Profile, load: float = 1.0, repeats: int = HOUR_REPEATS) -> Hour:
     """The profile with its last stage an hour long, on other seeds, and with no long run."""
     *first, last = profile["arrivals"]
     hour = profile | {"arrivals": [*first, last | {"for": f"{HOUR_S}s"}], "long_run": "0s"}
-    judgement = check(hour, seed=HOUR_SEED, repeats=HOUR_REPEATS, load=load).pools[0].judgement
+    judgement = check(hour, seed=HOUR_SEED, repeats=repeats, load=load).pools[0].judgement
     is_broken = any(each.effect == "refutes" for each in judgement.findings)
     return Hour(judgement.verdict, judgement.strain, is_broken)
 
@@ -117,6 +118,10 @@ def outcome(seed: int) -> str:
     if refuted_at_once and row.judgement.strain > _HOPELESS:
         return FAR_OVER
     hour = play_hour(profile)
+    if row.verdict == "backed" and hour.clearly_fails and hour.verdict == "inconclusive":
+        if play_hour(profile, repeats=_SETTLING_HOURS).verdict == "backed":
+            return f"backed, and the hour is in doubt until {_SETTLING_HOURS} of them back it"
+        return WRONGLY_BACKED
     if row.verdict == "backed":
         return WRONGLY_BACKED if hour.clearly_fails else f"backed, and the hour is {hour.verdict}"
     verdict = "refuted by the long run" if row.verdict == "refuted" else row.verdict

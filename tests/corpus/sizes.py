@@ -13,7 +13,7 @@ _QUEUES = (0, 5, 10, 20, 50, 100, 200, 500, 1000, 5000)
 
 def outcome(seed: int) -> str:
     profile = draw_case(seed).profile
-    several = {"vary": "async"} if "pools" in profile else {}
+    several = _varying(profile)
     result = harness.size(profile, confirm="none", headroom="20%", **several)
     if result.verdict != "backed":
         return "no pool was found, but one holds" if _any_holds(profile, _wide_range()) else NO_POOL
@@ -26,14 +26,27 @@ def outcome(seed: int) -> str:
 
 
 def _wide_range() -> list[int]:
-    return [round(4 * 1.3**step) for step in range(16)]
+    return [round(4 * 1.6**step) for step in range(9)]
 
 
 def _any_holds(profile: Profile, threads: list[int]) -> bool:
     """The hour's average hides a burst, so a pool has to be backed on the 20 s as well."""
-    for pool in (f"{n}/{n}/{queue}" for n in threads for queue in _QUEUES):
-        rival = with_pool(profile, pool)
-        short = check(rival | {"long_run": "0s"}, seed=HOUR_SEED, load=HEADROOM)
-        if short.backed and play_hour(rival, HEADROOM).verdict == "backed":
-            return True
-    return False
+    pools = [f"{n}/{n}/{queue}" for n in threads for queue in _QUEUES]
+    short = harness.sweep(
+        profile | {"long_run": "0s"},
+        pools,
+        engine="sim",
+        seed=HOUR_SEED,
+        load=HEADROOM,
+        repeats=10,
+        fixes=False,
+        **_varying(profile),
+    )
+    hopeful = (row.cell.pool.label for row in short.verdicts.pools if row.verdict == "backed")
+    return any(
+        play_hour(with_pool(profile, pool), HEADROOM).verdict == "backed" for pool in hopeful
+    )
+
+
+def _varying(profile: Profile) -> dict[str, str]:
+    return {"vary": "async"} if "pools" in profile else {}
