@@ -16,7 +16,7 @@ from harness.spec.units import format_number, format_size
 from study import style
 from study.growth import TASKS, Count, Growth, by_the_rule
 from study.lab import CORE, MAX, POOL, QUEUE, UNBOUNDED
-from study.memory import Memory
+from study.memory import SERVED_PER_S, Memory
 from study.policies import FEW_CALLERS, Policies
 from study.region import FULL_CORE, Phase, Plan, Point, Region, mean_s
 
@@ -106,7 +106,8 @@ def draw_memory(memory: Memory) -> Figure:
     figure = style.new_figure(
         3.7,
         f"Time until {UNBOUNDED} runs out of memory",
-        "Lines are the formula. Each dot is an OutOfMemoryError in a real JVM.",
+        f"The pool serves {SERVED_PER_S:g} tasks a second. "
+        "Lines are the formula. Dots are real OutOfMemoryErrors.",
     )
     axes, keys = style.add_axes(figure, 0.95, 1.05, 6.75, 2.05), []
     overloads = [case.overload for case in memory.cases]

@@ -3,7 +3,7 @@
 import harness
 from harness.spec.pool import parse_pool
 from tests.corpus.draws import Profile
-from tests.corpus.lasting import HOUR_SEED, check, draw_case, play_hour, with_pool
+from tests.corpus.lasting import HOUR_SEED, draw_case, play_hour, with_pool
 
 HEADROOM = 1.2
 SPARE_THREADS = 2
