@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --editable
 
-.PHONY: demo test lint bench study
+.PHONY: demo test lint bench study proof
 
 demo: $(VENV)/installed  ## Sweep nine real pools, 10/50/200 among them.
 	$(BIN)/poolproof sweep steady
@@ -23,6 +23,10 @@ bench: $(VENV)/installed-dev  ## Every speed target beside its peer. ONLY="pool 
 
 study: $(VENV)/installed-dev  ## Writes docs/is-10-50-200-right.md. Needs a JDK and libspring-context-java.
 	$(BIN)/python -m study
+
+proof: $(VENV)/installed  ## Holds the model against the example shop, for docs/proof.md. Needs Maven.
+	mvn --batch-mode --quiet --file examples/shop package
+	$(BIN)/python -m proof mechanics predictions
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('poolproof needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12')"
