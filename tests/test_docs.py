@@ -52,8 +52,8 @@ def commands_in(page):
     return [shlex.split(command[1], comments=True) for command in found if command]
 
 
-# These need something of the reader's own, or a JDK. Each feature's tests supply that.
-NEEDS_MORE = r"://|^serve|--task |--jvm-option|work-stealing|^validate|^check checkout\.yaml"
+# These need something of the reader's own, a JDK or a minute. Each feature's tests cover them.
+NEEDS_MORE = r"://|^serve|--task |--jvm-option|work-stealing|pods|^validate|^check checkout\.yaml"
 QUICKER = {"engine": ["--engine", "sim"], "confirm": ["--confirm", "none"]}
 
 

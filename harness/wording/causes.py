@@ -182,9 +182,10 @@ def _fullness(setup: Setup, cause: Cause) -> str:
     threads = "its one thread" if pool.max == 1 else f"all {pool.max or 0:,} threads"
     text = f"{capitalised(phrase)} was full: tasks had taken {threads}"
     text += f" and {slots}" if pool.queue else ""
-    if len(cause.trail) == 1 and figures["busy_rate"] < 0.9:
-        busy = whole(figures["busy_threads"], "thread")
-        text += f". On average the work keeps {busy} busy, so it is the peaks that overflow"
+    accepted = 1 - figures["rejection_rate"]
+    if len(cause.trail) == 1 and figures["busy_rate"] < 0.9 * accepted:
+        needed = whole(figures["busy_threads"] / accepted, "thread")
+        text += f". On average the work needs {needed}, so it is the peaks that overflow"
     return f"{text}."
 
 

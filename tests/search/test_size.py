@@ -219,7 +219,7 @@ def test_it_warns_of_a_missing_latency_limit():
     [
         ({"headroom": "20"}, "--headroom"),
         ({"engine": "jvm"}, "--confirm jvm"),
-        ({"confirm": "sim"}, "python, jvm, none"),
+        ({"confirm": "sim"}, "python, jvm, service, none"),
         ({"repeats": 1}, "never backs"),
         ({"jvm_options": ["-Xmx1g"]}, "--confirm jvm"),
         ({"queue_kind": "array"}, "--confirm jvm"),

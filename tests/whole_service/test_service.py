@@ -40,7 +40,8 @@ class TestWorkThatNobodyWaitsFor:
     def test_may_lose_nothing_unless_it_has_an_slo(self):
         result = simulate(SERVICE, "mail=2/2/0")
         assert (result.verdict, summary(result)["loss_rate"]) == ("refuted", 0)
-        assert "loss of receipt is" in result.explanation
+        assert "Loss of receipt is" in result.explanation
+        assert "peaks" not in result.explanation  # Its two threads are offered the work of six.
         assert simulate(with_mail(slo={"loss": "80%"}), "mail=2/2/0").backed
 
     def test_is_judged_by_its_own_latency_through_the_long_run(self):
@@ -195,7 +196,7 @@ WAIT = "steps: [{wait: 1ms}]\n"
         (
             f"{BASE}pool: single\nmix:\n- name: a\n  share: 1\n  {WAIT}  slo: {{memory: 1GiB}}",
             7,
-            "unknown key",
+            "belongs elsewhere",
         ),
         (f"{BASE}{WAIT}pool: single\ncpus: 0", 4, "1m to 4096"),
         (

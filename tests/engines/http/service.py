@@ -1,6 +1,7 @@
 """A loopback server that behaves, and misbehaves, as a test tells it to."""
 
 import contextlib
+import re
 import socket
 import socketserver
 import struct
@@ -91,6 +92,10 @@ class Notes(Progress):
 
     def note(self, text: str) -> None:
         self.texts.append(text)
+
+    def find(self, pattern: str) -> str | None:
+        """The first group of the first note that matches."""
+        return next((found[1] for text in self.texts if (found := re.search(pattern, text))), None)
 
 
 def even(per_s: float, seconds: float, **more):

@@ -123,7 +123,7 @@ def test_the_live_page_counts_requests_and_its_stop_button_fails_the_run():
     with service() as server, ThreadPoolExecutor(1) as thread:
         loading = thread.submit(load, server.url, even(50, 60), web_port=0, progress=notes)
         wait_until(lambda: len(server.received) > 5, "requests have come")
-        page = HTTPConnection(notes.texts[0].split("//")[1], timeout=60)
+        page = HTTPConnection(notes.find("live page: http://(.*)"), timeout=60)
         for method, path, text in [
             ("GET", "/", b"Locust"),
             ("GET", "/stats/requests", b'"GET"'),

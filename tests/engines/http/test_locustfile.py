@@ -1,7 +1,6 @@
 """Locust's own command, with a team's locustfile and as a remote worker."""
 
 import json
-import re
 import socket
 import subprocess
 import sys
@@ -67,8 +66,8 @@ def test_a_remote_worker_takes_its_share_of_every_repeat_and_then_quits(tmp_path
     with service() as server, ThreadPoolExecutor(1) as thread:
         options = {"workers": 1, "remote_workers": 1, "master_bind": "127.0.0.1:0", "repeats": 2}
         loading = thread.submit(load, server.url, even(50, 0.3), progress=notes, **options)
-        wait_until(lambda: notes.texts or loading.done(), "the master is up")
-        words = re.search("locust (-f .*)", notes.texts[0])[1].split()
+        wait_until(lambda: notes.find("locust (-f .*)") or loading.done(), "the master is up")
+        words = notes.find("locust (-f .*)").split()
         worker = subprocess.run([*LOCUST, *words], cwd=tmp_path, capture_output=True, timeout=120)
         assert worker.returncode == 0, worker.stderr
         assert (summary(loading.result())["completed"], len(server.received)) == (15, 30)

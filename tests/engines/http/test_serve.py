@@ -126,7 +126,8 @@ def test_the_command_prints_its_address_and_lets_open_tasks_end(stop, tmp_path):
             [answer] = send_in_order(threads, url, 1)
             command.send_signal(stop)
             assert answer.result() == (200, "completed")
-            assert (command.wait(60), command.stderr.read()) == (0, "")
+            assert command.wait(60) == 0
+            assert [line.split()[0] for line in command.stderr] == ["Workload"]
         finally:
             command.kill()
 
