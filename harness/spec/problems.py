@@ -41,14 +41,14 @@ def unknown_key(path: Path, model: type[BaseModel]) -> str:
         if key in fields:
             model = _model_within(fields[str(key)].annotation) or model
     known = [field.alias or name for name, field in model.model_fields.items()]
+    percentiles = ["p99", "p99.9"] if issubclass(model, TaskSlo) else []
     key = str(path[-1])
     if key[:1].isdigit():
         return _SPLIT_NUMBER
     if key in ("wait", "cpu") and "steps" in known and model is not Profile:
         return f"this belongs in a step, as in `steps: [{{{key}: ...}}]`."
     if key in _keys_anywhere() and not {f"{key}s", key.removesuffix("s")} & {*known}:
-        return f"this key belongs elsewhere. Here, use one of: {', '.join(known)}."
-    percentiles = ["p99", "p99.9"] if issubclass(model, TaskSlo) else []
+        return f"this key belongs elsewhere. Here, use one of: {', '.join(percentiles + known)}."
     return f"unknown key. {suggest(key, percentiles + known)}"
 
 
@@ -62,6 +62,8 @@ def _reword(finding: ErrorDetails, path: Path, model: type[BaseModel]) -> str:
         return str(finding["ctx"]["error"])
     if finding["type"] == "extra_forbidden":
         return unknown_key(path, model)
+    if finding["type"] == "too_long":
+        return f"this has too many entries. Keep to {finding['ctx']['max_length']:,} or fewer."
     if finding["type"] in _FIXES:
         return _FIXES[finding["type"]]
     rule = finding["msg"].partition(", unable")[0].replace("Input should", "It should")

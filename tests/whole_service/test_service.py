@@ -232,3 +232,9 @@ def test_bad_options_name_the_fix(options, words):
         harness.check(
             SERVICE | {"replicas": {"count": 3, "down": 1}}, **{"engine": "sim", **options}
         )
+
+
+def test_too_many_pools_are_refused_with_the_limit():
+    pools = {f"pool{number}": "single" for number in range(17)}
+    with pytest.raises(harness.InputError, match=r"pools: this has too many entries\. Keep to 16"):
+        simulate(level(10, 5, pools=pools))
