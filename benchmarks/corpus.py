@@ -16,7 +16,7 @@ from tests.corpus.planted import CAUSES
 SEEDS = {
     "lasting": range(1000, 2000),
     "alike": range(1000, 1100),
-    "size": range(1000, 1018),
+    "size": range(1000, 1122),
     "planted": range(1000, 1200),
 }
 _SAME, _RIGHT, _NOT_PLANTED = "the same verdict", "right", "nothing was planted"
