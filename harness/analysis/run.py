@@ -75,7 +75,3 @@ class Run:
         return next(
             (s for s in self.samples if s.window.stretch == Stretch.WHOLE and not s.of), None
         )
-
-    @property
-    def has_warmup(self) -> bool:
-        return any(each.window.stretch == Stretch.WARMUP for each in self.samples)
