@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.analysis.counts import COMPLETED
-from harness.engines.tasks import Tasks
+from harness.engines.machine_code import compiled_as
+from harness.engines.tasks import Millis, Tasks
 from harness.spec.slo import Clause
+from harness.workload.draws import Floats
 
 BLOCKS = 60
 
@@ -41,32 +43,54 @@ class BlockTally:
         self._start_s, self._length_s, self._kinds_of = start_s, end_s - start_s, kinds_of
         self._clauses = [each for each in clauses if each.kind in ("percentile", "share")]
         self._hits, self._totals = np.zeros((2, len(self._clauses), BLOCKS), np.int64)
+        self._limits_ms = np.array([each.limit for each in self._clauses], np.float32)
         self._latency_ms, self._completed = np.zeros((2, BLOCKS))
 
     def add(self, tasks: Tasks, kind: int) -> None:
-        """Tasks of one kind, none of which was due before the first block."""
-        block = ((tasks.due_s - self._start_s) * (BLOCKS / self._length_s)).astype(np.intp)
-        np.clip(block, 0, BLOCKS - 1, out=block)
-
-        def count(rows: NDArray[np.bool_]) -> NDArray[np.intp]:
-            return np.bincount(block[rows], minlength=BLOCKS)
-
-        done = tasks.outcome == COMPLETED
-        offered, lost = np.bincount(block, minlength=BLOCKS), count(~done)
-        latency_ms = tasks.latency_ms * done if lost.any() else tasks.latency_ms
-        self._latency_ms += np.bincount(block, latency_ms, BLOCKS)
-        self._completed += offered - lost
+        """Tasks of one kind. Any that were due before the first block are left out."""
+        columns = tasks.due_s, tasks.latency_ms, tasks.outcome, tasks.caller_ran
+        offered, completed, caller_ran, *slow = count_blocks(
+            *columns, self._start_s, self._length_s, self._limits_ms, self._latency_ms
+        ).T
+        self._completed += completed
         for index, clause in enumerate(self._clauses):
             if kind not in self._kinds_of[clause.of]:
                 continue
             if clause.percentile:
-                self._hits[index] += count(latency_ms > clause.limit)
-                self._totals[index] += offered - lost
+                self._hits[index] += slow[index]
+                self._totals[index] += completed
             else:
-                self._hits[index] += lost if clause.key == "loss" else count(tasks.caller_ran)
+                self._hits[index] += offered - completed if clause.key == "loss" else caller_ran
                 self._totals[index] += offered
 
     def blocks(self) -> Blocks:
         courses = map(Course, self._clauses, self._hits.tolist(), self._totals.tolist())
         means_ms = np.round(self._latency_ms / np.maximum(self._completed, 1), 4).tolist()
         return Blocks(self._start_s, self._length_s, means_ms, tuple(courses))
+
+
+@compiled_as("(f8[::1], f4[::1], u1[::1], b1[::1], f8, f8, f4[::1], f8[::1])")
+def count_blocks(
+    due_s: Floats,
+    latency_ms: Millis,
+    outcome: NDArray[np.uint8],
+    caller_ran: NDArray[np.bool_],
+    start_s: float,
+    length_s: float,
+    limits_ms: Millis,
+    sums_ms: Floats,
+) -> NDArray[np.int64]:
+    """For each block: the tasks offered, completed, run by a caller, and completed later than
+    each limit. Adds the latencies of the completed to `sums_ms`."""
+    counts, per_s = np.zeros((BLOCKS, 3 + len(limits_ms)), np.int64), BLOCKS / length_s
+    for row in range(len(due_s)):
+        if due_s[row] >= start_s:
+            block = np.uint32(min((due_s[row] - start_s) * per_s, BLOCKS - 1))
+            is_done = outcome[row] == COMPLETED
+            counts[block, 0] += 1
+            counts[block, 1] += is_done
+            counts[block, 2] += caller_ran[row]
+            sums_ms[block] += latency_ms[row] if is_done else 0.0
+            for index in range(len(limits_ms)):
+                counts[block, 3 + index] += is_done & (latency_ms[row] > limits_ms[index])
+    return counts

@@ -2,19 +2,34 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness.analysis.histogram import Histogram
 from harness.analysis.samples import Sample, kept_ranks
 from harness.analysis.windows import Window
 from harness.engines.codes import Outcome
-from harness.engines.tasks import Tasks
+from harness.engines.machine_code import compiled_as
+from harness.engines.tasks import Millis, Tasks
 from harness.workload.draws import Floats
+from harness.workload.program import NONE
 
 # As a plain byte: comparing an array with an enum member would widen it first.
 COMPLETED = np.uint8(Outcome.COMPLETED)
 LOSSES = ("aborted", "discarded", "failed", "timed_out", "abandoned", "unfinished")
+
+
+class Among(NamedTuple):
+    """The tasks that fell due in a stretch of time, and perhaps only those of one span."""
+
+    from_s: float = -math.inf
+    until_s: float = math.inf
+    span: int = NONE
+
+
+_ALL = Among()
 
 
 class Counts:
@@ -38,27 +53,19 @@ class Counts:
         whole.last_end_s = max((part.last_end_s for part in each), default=0.0)
         return whole
 
-    def add(self, tasks: Tasks, weights: Floats | float) -> None:
-        """`weights` says how many of the service's tasks one stands for: by span, or for all."""
-        completed = tasks.outcome == COMPLETED
-        done = int(np.count_nonzero(completed))
-        latency_ms, wait_ms = tasks.latency_ms, tasks.wait_ms
-        if done < len(tasks):
-            latency_ms, wait_ms = latency_ms[completed], wait_ms[completed]
-            self.outcomes += np.bincount(tasks.outcome[~completed], minlength=len(Outcome))
-        self.outcomes[COMPLETED] += done
-        self.caller_ran += int(np.count_nonzero(tasks.caller_ran))
+    def add(self, tasks: Tasks, weights: Floats, among: Among = _ALL) -> None:
+        """`weights` says, for each span, how many of the service's tasks one stands for."""
+        columns = tasks.due_s, tasks.latency_ms, tasks.wait_ms, tasks.outcome, tasks.caller_ran
+        latency_ms, wait_ms, caller_ran, offered, completed, last_end_s = count_tasks(
+            *columns, tasks.span, weights, *among, self.outcomes
+        )
         self.latency.add(latency_ms)
-        if done and not math.isnan(wait_ms[0]):
+        if len(wait_ms) and not math.isnan(wait_ms[0]):
             self.wait.add(wait_ms)
-        if isinstance(weights, np.ndarray):
-            self.offered_by_all += float(weights[tasks.span].sum())
-            self.completed_by_all += float(weights[tasks.span[completed]].sum())
-        else:
-            self.offered_by_all += len(tasks) * weights
-            self.completed_by_all += done * weights
-        ended_s = tasks.due_s + tasks.latency_ms * np.float32(1e-3)
-        self.last_end_s = float(ended_s.max(initial=self.last_end_s))
+        self.caller_ran += caller_ran
+        self.offered_by_all += offered
+        self.completed_by_all += completed
+        self.last_end_s = max(self.last_end_s, last_end_s)
 
     @property
     def offered(self) -> int:
@@ -72,3 +79,34 @@ class Counts:
         return Sample(
             self.offered, completed, self.caller_ran, judged, latency_ms, per_s, of, window
         )
+
+
+@compiled_as("(f8[::1], f4[::1], f4[::1], u1[::1], b1[::1], i2[::1], f8[::1], f8, f8, i8, i8[::1])")
+def count_tasks(
+    due_s: Floats,
+    latency_ms: Millis,
+    wait_ms: Millis,
+    outcome: NDArray[np.uint8],
+    caller_ran: NDArray[np.bool_],
+    span: NDArray[np.int16],
+    weights: Floats,
+    from_s: float,
+    until_s: float,
+    only_span: int,
+    outcomes: NDArray[np.int64],
+) -> tuple[Millis, Millis, int, float, float, float]:
+    """Adds to `outcomes`. Returns the times of the completed, and then sums as in `Counts`."""
+    latencies_ms, waits_ms = np.empty(len(due_s), np.float32), np.empty(len(due_s), np.float32)
+    done, by_callers, offered, completed, last_end_s = 0, 0, 0.0, 0.0, 0.0
+    for row in range(len(due_s)):
+        if from_s <= due_s[row] < until_s and (only_span == NONE or span[row] == only_span):
+            # A lost task's times are written over: a branch here would often be guessed wrong.
+            is_done, weight = outcome[row] == COMPLETED, weights[np.uint16(span[row])]
+            latencies_ms[np.uint64(done)], waits_ms[np.uint64(done)] = latency_ms[row], wait_ms[row]
+            outcomes[outcome[row]] += 1
+            done += is_done
+            by_callers += caller_ran[row]
+            offered += weight
+            completed += weight * is_done
+            last_end_s = max(last_end_s, due_s[row] + latency_ms[row] * 1e-3)
+    return latencies_ms[:done], waits_ms[:done], by_callers, offered, completed, last_end_s

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.analysis.counts import COMPLETED
-from harness.analysis.histogram import Histogram, buckets_of, upper_edge_ms
+from harness.analysis.histogram import SHORTEST_BITS, Histogram, upper_edge_ms
+from harness.engines.machine_code import compiled_as
 from harness.engines.tasks import Millis, Part, Tasks, part_count
 from harness.ranks import nearest_rank
 from harness.spec.setup import Setup
@@ -19,8 +20,8 @@ from harness.workload.spans import Phase
 MOST_BINS = 150
 _FEWEST_BINS, _TASKS_PER_BIN, _SHORTEST_BIN_S = 40, 10, 0.02
 _DROPPED_BITS = 18  # Leaves 32 classes of latency for each power of two, so each is 2 to 3% wide.
-_FIRST_CLASS, _LAST_CLASS = buckets_of(np.array([0, 2**32], np.float32), _DROPPED_BITS).tolist()
-_CLASSES = _LAST_CLASS - _FIRST_CLASS + 1
+_FIRST_CLASS, _CLASSES = SHORTEST_BITS >> _DROPPED_BITS, 32 * 42  # Up to 2^32 ms.
+_WORK = int(Part.WORK)
 Table = NDArray[np.int32]
 
 
@@ -31,7 +32,8 @@ def class_ms(classes: NDArray[np.integer]) -> Millis:
 
 
 class Detail:
-    """Time is cut into bins by when tasks were due. All but `arrived` and `lost` is by kind."""
+    """Time is cut into bins by when tasks were due. All is by kind, but for the arriving
+    tasks' `arrived`, `lost` and `slowest_ms`."""
 
     def __init__(self, script: Script, setup: Setup) -> None:
         duration_s, parts = script.duration_s, part_count(setup)
@@ -39,45 +41,29 @@ class Detail:
         self.bins = int(np.clip(wanted, _FEWEST_BINS, MOST_BINS))
         self.bin_s = max(duration_s, 1e-3) / self.bins
         self._arriving_kinds = script.program.arriving_kinds
-        self._is_measured = np.array([span.phase != Phase.WARMUP for span in script.spans])
-        self.arrived, self.lost = np.zeros((2, self.bins), np.int64)
-        self.slowest_ms = np.zeros(self.bins, np.float32)
-        self._tables: defaultdict[tuple[int, bool], Table] = defaultdict(
-            lambda: np.zeros(self.bins * _CLASSES, np.int32)
-        )
-        self._spent_ms: defaultdict[int, Floats] = defaultdict(lambda: np.zeros((parts, _CLASSES)))
+        self._is_warmup = np.array([span.phase == Phase.WARMUP for span in script.spans], np.uint8)
+        self._by_bin = np.zeros((3, self.bins))
+        self.arrived, self.lost, self.slowest_ms = self._by_bin
+        # Of the measured tasks, and of those in a warm-up if there is one.
+        shape = (1 + self._is_warmup.any(), self.bins, _CLASSES)
+        self._tables: defaultdict[int, Table] = defaultdict(lambda: np.zeros(shape, np.int32))
+        self._spent_ms: defaultdict[int, Floats] = defaultdict(lambda: np.zeros((_CLASSES, parts)))
         self._work: defaultdict[int, Histogram] = defaultdict(Histogram)
         self._lowest, self._highest = _CLASSES, 0
 
     def add(self, tasks: Tasks, kind: int) -> None:
-        bins = np.minimum((tasks.due_s * (1 / self.bin_s)).astype(np.intp), self.bins - 1)
-        done = tasks.outcome == COMPLETED
-        if kind < self._arriving_kinds:
-            self.arrived += np.bincount(bins, minlength=self.bins)
-            self.lost += np.bincount(bins[~done], minlength=self.bins)
-            np.maximum.at(self.slowest_ms, bins, tasks.latency_ms * done)
-        groups = [(True, done)]
-        if not self._is_measured.all():
-            measured = self._is_measured[tasks.span]
-            groups = [(True, done & measured), (False, done & ~measured)]
-        for is_measured, rows in groups:
-            if rows.any():
-                self._add_completed(
-                    tasks, slice(None) if rows.all() else rows, bins, kind, is_measured
-                )
-
-    def _add_completed(
-        self, tasks: Tasks, rows: slice | np.ndarray, bins: np.ndarray, kind: int, measured: bool
-    ) -> None:
-        classes = buckets_of(tasks.latency_ms[rows], _DROPPED_BITS).astype(np.intp) - _FIRST_CLASS
-        self._lowest = min(self._lowest, int(classes.min()))
-        self._highest = max(self._highest, int(classes.max()))
-        np.add.at(self._tables[kind, measured], bins[rows] * _CLASSES + classes, np.int32(1))
-        if measured and tasks.spent_ms is not None:
-            self._work[kind].add(tasks.spent_ms[rows, Part.WORK])
-            for part, column in enumerate(tasks.spent_ms.T):
-                if column.any():
-                    self._spent_ms[kind][part] += np.bincount(classes, column[rows], _CLASSES)
+        unseen = np.zeros((len(tasks), 0), np.float32)
+        lowest, highest, work_ms = count_in_detail(
+            *(tasks.due_s, tasks.latency_ms, tasks.outcome, tasks.span),
+            unseen if tasks.spent_ms is None else np.ascontiguousarray(tasks.spent_ms),
+            self._is_warmup,
+            self.bin_s,
+            self._by_bin if kind < self._arriving_kinds else self._by_bin.copy(),
+            self._tables[kind],
+            self._spent_ms[kind],
+        )
+        self._lowest, self._highest = min(self._lowest, lowest), max(self._highest, highest)
+        self._work[kind].add(work_ms)
 
     @property
     def classes(self) -> NDArray[np.intp]:
@@ -88,14 +74,14 @@ class Detail:
         """How many tasks completed, for each bin and each class of latency."""
         classes = self.classes
         total = np.zeros((self.bins, len(classes)), np.int64)
-        for (kind, measured), table in self._tables.items():
-            if kind in kinds and (measured or warmup_too):
-                total += table.reshape(self.bins, _CLASSES)[:, classes[0] : classes[-1] + 1]
+        for kind in self._tables.keys() & kinds:
+            for table in self._tables[kind][: 1 + warmup_too]:
+                total += table[:, classes[0] : classes[-1] + 1]
         return total
 
     def spent_ms(self, kinds: Sequence[int]) -> Floats | None:
         """For each part and each class of latency, if that could be seen."""
-        seen = [self._spent_ms[kind][:, self.classes] for kind in kinds if kind in self._spent_ms]
+        seen = [self._spent_ms[kind][self.classes].T for kind in kinds if self._work[kind].count]
         return np.sum(seen, axis=0) if seen else None
 
     def work_ms(self, kinds: Sequence[int], percentile: float) -> float:
@@ -107,3 +93,42 @@ class Detail:
             return math.nan
         place = counts.cumsum().searchsorted(nearest_rank(percentile, int(total)))
         return float(class_ms(self.classes)[place])
+
+
+@compiled_as(
+    "(f8[::1], f4[::1], u1[::1], i2[::1], f4[:, ::1], u1[::1], f8, f8[:, ::1], i4[:, :, ::1], "
+    "f8[:, ::1])"
+)
+def count_in_detail(
+    due_s: Floats,
+    latency_ms: Millis,
+    outcome: NDArray[np.uint8],
+    span: NDArray[np.int16],
+    spent_ms: Millis,
+    is_warmup: NDArray[np.uint8],
+    bin_s: float,
+    by_bin: Floats,
+    tables: Table,
+    spent_by_class_ms: Floats,
+) -> tuple[int, int, Millis]:
+    """Adds to the last three. Returns the range of classes, and the measured tasks' own work."""
+    bits, last_bin, per_s = latency_ms.view(np.int32), by_bin.shape[1] - 1, 1 / bin_s
+    lowest, highest, works, work_ms = _CLASSES, 0, 0, np.empty(len(due_s), np.float32)
+    for row in range(len(due_s)):
+        place = np.uint32(min(max(int(due_s[row] * per_s), 0), last_bin))
+        by_bin[0, place] += 1
+        if outcome[row] != COMPLETED:
+            by_bin[1, place] += 1
+            continue
+        if latency_ms[row] > by_bin[2, place]:
+            by_bin[2, place] = latency_ms[row]
+        its_class = min(max((bits[row] >> _DROPPED_BITS) - _FIRST_CLASS, 0), _CLASSES - 1)
+        lowest, highest = min(lowest, its_class), max(highest, its_class)
+        warmup = is_warmup[np.uint16(span[row])]
+        tables[warmup, place, np.uint32(its_class)] += 1
+        if spent_ms.shape[1] and not warmup:
+            work_ms[np.uint64(works)] = spent_ms[row, _WORK]
+            works += 1
+            for part in range(spent_ms.shape[1]):
+                spent_by_class_ms[np.uint32(its_class), part] += spent_ms[row, part]
+    return lowest, highest, work_ms[:works]

@@ -2,6 +2,7 @@
 
 import base64
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any
@@ -30,7 +31,7 @@ PackedFloats = Annotated[
 ]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=4096)
 def kept_ranks(count: int, judged: tuple[float, ...]) -> NDArray[np.int64]:
     """The ranks whose latencies a sample keeps: the curve's, and those around each judged one."""
     if count <= _MOST_RANKS:
@@ -61,10 +62,13 @@ class Sample:
 
     def percentile_ms(self, percentile: float) -> float:
         """For the curve's percentiles and the judged ones; for others, the next one above."""
-        if not self.completed:
-            return math.nan
-        place = self.ranks.searchsorted(nearest_rank(percentile, self.completed))
-        return float(self.latency_ms[place])
+        return self.percentiles_ms([percentile])[0] if self.completed else math.nan
+
+    def percentiles_ms(self, percentiles: Sequence[float]) -> list[float]:
+        """The same for several at once, if any task completed."""
+        places = self.ranks.searchsorted([nearest_rank(p, self.completed) for p in percentiles])
+        found: list[float] = self.latency_ms[places].tolist()
+        return found
 
     def count(self, key: str) -> int:
         """The tasks that count against the SLO's `loss` or `caller_ran`."""

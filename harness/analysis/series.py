@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.analysis.detail import MOST_BINS, Detail, class_ms
+from harness.engines.machine_code import compiled_as
 from harness.engines.tasks import Totals
 from harness.spec.setup import Setup
 from harness.spec.slo import MIB
 from harness.workload.draws import Floats
 
 _TASKS_BEYOND = 5  # A percentile is taken over enough tasks to have this many above it.
+_Counts = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -92,16 +94,29 @@ def series_of(
 
 def _moving_percentile_ms(detail: Detail, kinds: list[int], percentile: float) -> np.ndarray:
     table = detail.table(kinds, warmup_too=True)
-    so_far = np.vstack([np.zeros_like(table[0]), table.cumsum(axis=0)])
-    tasks = so_far.sum(axis=1)
+    in_bin = table.sum(axis=1)
+    tasks = np.append(0, in_bin.cumsum())
     wanted = _TASKS_BEYOND / (1 - percentile / 100) if percentile < 100 else 1
     low = np.clip((tasks[1:] + tasks[:-1] - wanted) / 2, 0, max(tasks[-1] - wanted, 0))
     own = np.arange(len(table))
     first = np.minimum(tasks.searchsorted(low, "right") - 1, own)
     last = np.clip(tasks.searchsorted(low + wanted), own + 1, len(table))
-    below = (so_far[last] - so_far[first]).cumsum(axis=1)
-    places = (below < below[:, -1:] * (percentile / 100)).sum(axis=1)
-    return np.where(table.any(axis=1), class_ms(detail.classes)[places], 0)
+    beyond = (tasks[last] - tasks[first]) * (1 - percentile / 100)
+    return np.where(in_bin, class_ms(detail.classes)[classes_at(table, first, last, beyond)], 0)
+
+
+@compiled_as("(i8[:, ::1], i8[::1], i8[::1], f8[::1])")
+def classes_at(table: _Counts, first: _Counts, last: _Counts, beyond: Floats) -> _Counts:
+    """For each range of bins, the lowest class that has no more tasks than `beyond` above it."""
+    classes = np.zeros(len(first), np.int64)
+    for row in range(len(first)):
+        above, its_class = 0, table.shape[1]
+        while its_class and above <= beyond[row] + 1e-9:
+            its_class -= 1
+            for place in range(first[row], last[row]):
+                above += table[place, its_class]
+        classes[row] = its_class
+    return classes
 
 
 def _rounded(values: np.ndarray) -> list[float]:

@@ -2,17 +2,20 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness.analysis.blocks import BlockTally
-from harness.analysis.counts import Counts
+from harness.analysis.counts import Among, Counts
 from harness.analysis.deadlines import Deadlines
 from harness.analysis.detail import Detail
 from harness.analysis.windows import MINUTE_S, Stretch, Window
+from harness.engines.machine_code import compiled_as
 from harness.engines.tasks import Tasks
 from harness.spec.setup import Setup
+from harness.workload.draws import Floats
 from harness.workload.script import Script
 from harness.workload.spans import Phase, Span
 
@@ -21,6 +24,19 @@ _STRETCHES = {
     Phase.WARMUP: Stretch.WARMUP,
     Phase.CONTINUED: Stretch.CONTINUATION,
 }
+
+
+class _Extent(NamedTuple):
+    first_kind: int
+    last_kind: int
+    first_span: int
+    last_span: int
+    earliest_s: float
+    latest_s: float
+
+    @property
+    def spans(self) -> range:
+        return range(self.first_span, self.last_span + 1)
 
 
 class Tally:
@@ -48,16 +64,15 @@ class Tally:
         )
         self.detail = Detail(script, setup) if detail else None
         self._phase_of = np.array([span.phase for span in spans], np.uint8)
-        weights = {span.weight for span in spans}
-        self._weights = weights.pop() if len(weights) == 1 else np.array([s.weight for s in spans])
+        self._weights = np.array([span.weight for span in spans], np.float64)
         self._deadlines = Deadlines(script) if any(span.stage.deadline for span in spans) else None
         self._first_minutes = {
             index: self._first_minute(span)
             for index, span in enumerate(spans)
             if span.phase == Phase.MEASURED and span.stage.length_s > MINUTE_S + 1e-6
         }
-        self._watched_s = self._watched(watch_end)
-        self.blocks = self._watched_s and BlockTally(*self._watched_s, self.clauses, self.kinds_of)
+        watched_s = self._watched(watch_end)
+        self.blocks = watched_s and BlockTally(*watched_s, self.clauses, self.kinds_of)
         self._since_s = script.window_s(Phase.MEASURED)[0]
         is_long = script.duration_s - self._since_s > MINUTE_S + 1e-6
         # Until a pool grows, the last minute's tasks may yet belong to the minute of growth.
@@ -81,45 +96,53 @@ class Tally:
         return Window(stretch, self.long)
 
     def _add(self, tasks: Tasks) -> None:
-        for kind, own in _split(tasks, tasks.kind):
-            if self.detail:
-                self.detail.add(own, kind)
-            first, last = int(own.span.min()), int(own.span.max())
-            phases = self._phase_of[first : last + 1]
-            alike = [(int(phases[0]), own)] if (phases == phases[0]).all() else None
-            for phase, part in alike or _split(own, self._phase_of[own.span]):
-                self.counts[self.window(_STRETCHES[Phase(phase)])][kind].add(part, self._weights)
-                if phase != Phase.WARMUP:
-                    self._add_to_minutes(part, kind, range(first, last + 1))
-                if self.blocks and phase == Phase.CONTINUED:
-                    self.blocks.add(part, kind)
-                elif self._watched_s and self.blocks and phase == Phase.MEASURED and not self.long:
-                    self.blocks.add(part.where(part.due_s >= self._watched_s[0]), kind)
+        if not len(tasks):
+            return
+        extent = _Extent(*extent_of(tasks.kind, tasks.span, tasks.due_s))
+        if extent.first_kind < extent.last_kind:
+            self._add_each(tasks, tasks.kind)
+        elif self._phases_differ(extent) and np.ptp(phases := self._phase_of[tasks.span]):
+            self._add_each(tasks, phases)
+        else:
+            self._add_alike(tasks, extent)
 
-    def _add_to_minutes(self, tasks: Tasks, kind: int, spans: range) -> None:
-        if not self._first_minutes and not self._may_grow:
+    def _phases_differ(self, extent: _Extent) -> bool:
+        return len({self.script.spans[index].phase for index in extent.spans}) > 1
+
+    def _add_each(self, tasks: Tasks, labels: np.ndarray) -> None:
+        for label in range(labels.min(), labels.max() + 1):
+            self._add(tasks.where(np.flatnonzero(labels == label)))
+
+    def _add_alike(self, tasks: Tasks, extent: _Extent) -> None:
+        """They are of one kind, and one phase."""
+        kind, phase = extent.first_kind, self.script.spans[extent.first_span].phase
+        self.counts[self.window(_STRETCHES[phase])][kind].add(tasks, self._weights)
+        if self.detail:
+            self.detail.add(tasks, kind)
+        if phase == Phase.WARMUP:
             return
-        earliest_s = float(tasks.due_s.min())
-        for index in self._first_minutes.keys() & spans:
-            if earliest_s < (until_s := self.script.spans[index].start_s + MINUTE_S):
-                rows = np.flatnonzero((tasks.due_s < until_s) & (tasks.span == index))
-                self.counts[self._first_minutes[index]][kind].add(tasks.where(rows), self._weights)
-        if not self._may_grow or earliest_s >= self._growth_s + MINUTE_S:
-            return
+        if self.blocks and (phase == Phase.CONTINUED or not self.long):
+            self.blocks.add(tasks, kind)
+        for index in self._first_minutes.keys() & extent.spans:
+            if extent.earliest_s < (until_s := self.script.spans[index].start_s + MINUTE_S):
+                minute = Among(until_s=until_s, span=index)
+                self.counts[self._first_minutes[index]][kind].add(tasks, self._weights, minute)
+        if self._may_grow and not extent.earliest_s >= self._growth_s + MINUTE_S:
+            self._add_to_growth(tasks, kind, extent.latest_s)
+
+    def _add_to_growth(self, tasks: Tasks, kind: int, latest_s: float) -> None:
         if math.isnan(self._growth_s) and math.isnan(tasks.grew_s):
-            latest_s = float(tasks.due_s.max())
-            recent = tasks.where(np.flatnonzero(tasks.due_s >= latest_s - MINUTE_S))
-            self._recent.append((latest_s, kind, recent))
+            first = int(np.argmax(tasks.due_s >= latest_s - MINUTE_S))
+            self._recent.append((latest_s, kind, tasks.where(slice(first, None))))
             while self._recent[0][0] < latest_s - MINUTE_S:
                 self._recent.popleft()
             return
         if math.isnan(self._growth_s):  # The queue fills before that moment, and drains after it.
             start_s = max(tasks.grew_s - MINUTE_S / 2, self._since_s)
             self._growth_s = min(start_s, self.script.duration_s - MINUTE_S)
+        minute = Among(self._growth_s, self._growth_s + MINUTE_S)
         for _, its_kind, piece in (*self._recent, (0.0, kind, tasks)):
-            into_s = piece.due_s - self._growth_s
-            inside = piece.where(np.flatnonzero((into_s >= 0) & (into_s < MINUTE_S)))
-            self.counts[self.window(Stretch.GROWTH)][its_kind].add(inside, self._weights)
+            self.counts[self.window(Stretch.GROWTH)][its_kind].add(piece, self._weights, minute)
         self._recent.clear()
 
     def _first_minute(self, span: Span) -> Window:
@@ -134,13 +157,18 @@ class Tally:
         return (last.start_s, last.end_s) if watch_end and last.stage.closing_rate else None
 
 
-def _split(tasks: Tasks, labels: np.ndarray) -> Iterator[tuple[int, Tasks]]:
-    if not len(tasks):
-        return
-    lowest, highest = int(labels.min()), int(labels.max())
-    if lowest == highest:
-        yield lowest, tasks
-        return
-    for label in range(lowest, highest + 1):
-        if len(rows := np.flatnonzero(labels == label)):
-            yield label, tasks.where(rows)
+@compiled_as("(i2[::1], i2[::1], f8[::1])")
+def extent_of(
+    kind: NDArray[np.int16], span: NDArray[np.int16], due_s: Floats
+) -> tuple[int, int, int, int, float, float]:
+    """In one call, since each of NumPy's would hand the interpreter's lock to another run."""
+    bits = due_s.view(np.int64)  # In the same order as the times, and quicker to compare.
+    first_kind = last_kind = kind[0]
+    first_span = last_span = span[0]
+    earliest = latest = bits[0]
+    for row in range(len(due_s)):
+        first_kind, last_kind = min(first_kind, kind[row]), max(last_kind, kind[row])
+        first_span, last_span = min(first_span, span[row]), max(last_span, span[row])
+        earliest, latest = min(earliest, bits[row]), max(latest, bits[row])
+    earliest_s, latest_s = np.int64(earliest).view(np.float64), np.int64(latest).view(np.float64)
+    return first_kind, last_kind, first_span, last_span, earliest_s, latest_s

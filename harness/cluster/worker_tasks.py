@@ -31,7 +31,8 @@ class Host(NamedTuple):
 
 async def describe(engine: Engine) -> Host:
     with _naming_this_machine():
-        return Host(platform.node(), machine_cpus(), await asyncio.to_thread(engine.prepare))
+        facts = await asyncio.to_thread(LocalDispatcher().prepare, engine)
+        return Host(platform.node(), machine_cpus(), facts)
 
 
 def play(shared: bytes, batch: bytes) -> bytes:
@@ -39,7 +40,7 @@ def play(shared: bytes, batch: bytes) -> bytes:
     if not experiment.engine.real:
         return pickle.dumps([experiment.play(order, Watch()) for order in orders])
     with _naming_this_machine(), _whole_machine() as cancelled:
-        experiment.engine.prepare()  # The worker may have joined late.
+        LocalDispatcher().prepare(experiment.engine)  # The worker may have joined late.
         refuse_unplayable(experiment, dict.fromkeys(order.cell for order in orders))
         return pickle.dumps(list(LocalDispatcher(cancelled).play(experiment, orders, None)))
 

@@ -59,10 +59,13 @@ class Tasks:
     def __len__(self) -> int:
         return len(self.due_s)
 
-    def where(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Tasks":
+    def where(self, rows: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Tasks":
         """A copy of some of them."""
+        is_view = isinstance(rows, slice)
         fields: dict[str, Any] = {
-            name: each[rows] if isinstance(each, np.ndarray) else each
+            name: np.array(each[rows], copy=is_view or None)
+            if isinstance(each, np.ndarray)
+            else each
             for name, each in vars(self).items()
         }
         return Tasks(**fields)

@@ -31,6 +31,7 @@ def pool_result(
     fewest = min((sample.completed for sample in samples), default=0)
     # Beyond this a run has under one task to show for a percentile.
     drawn = [rank for rank in CURVE if samples and (rank <= 50 or fewest * (100 - rank) >= 99.9)]
+    curves = [sample.percentiles_ms(drawn) for sample in samples]
     latencies = [check for check in judged.judgement.checks if check.clause.percentile]
     tightest = max(latencies, key=lambda check: check.strain, default=None)
     telling = judged.telling_long_run
@@ -41,7 +42,7 @@ def pool_result(
         repeats=len(runs),
         judgement=judged.judgement,
         lower_bounds=any(run.metrics.get("unfinished") for run in runs),
-        curve_ms={rank: round(fmean(s.percentile_ms(rank) for s in samples), 3) for rank in drawn},
+        curve_ms={rank: round(fmean(each), 3) for rank, *each in zip(drawn, *curves, strict=True)},
         figures=combine(run.metrics for run in runs) | _projections(judged),
         causes=tuple(judged.causes(profile)),
         breakdown=Diagnosis(profile, measured).breakdown(tightest.clause if tightest else None)

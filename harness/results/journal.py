@@ -18,9 +18,10 @@ class _Entry(Stored):
 def append_run(path: Path, run: Run) -> None:
     line = _Entry.model_construct(run=run).model_dump_json(exclude_defaults=True) + "\n"
     with saving(path):
-        size = path.stat().st_size if path.exists() else 0
+        file = path.open("ab")
+        size = file.tell()
         try:
-            with path.open("ab") as file:
+            with file:
                 file.write(line.encode())
         except OSError:
             os.truncate(path, size)

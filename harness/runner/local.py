@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from harness.analysis.run import Run
 from harness.engines.base import Engine, Watch
+from harness.engines.machine_code import compile_declared
 from harness.machine import machine_cpus
 from harness.runner.experiment import Experiment, Order
 from harness.runner.side_by_side import duration_s, runs_that_fit, starts_at_once
@@ -19,6 +20,7 @@ class LocalDispatcher:
     cancelled: threading.Event | None = None  # Lets another thread end one round.
 
     def prepare(self, engine: Engine) -> dict[str, str]:
+        compile_declared()
         return engine.prepare()
 
     def estimate_s(
@@ -70,7 +72,7 @@ class _Crowd:
         self._experiment, self._threads, self._width = experiment, threads, width
         self._real, self._most_starting = experiment.engine.real, starts_at_once(width)
         self._playing: set[_Playing] = set()
-        # A run reports twice: with no future when it has started, and with one when it has ended.
+        # A run reports with its future when it has ended; a real one also, with none, at its start.
         self._news: queue.SimpleQueue[tuple[_Playing, Future[Run] | None]] = queue.SimpleQueue()
 
     def play(self, waiting: deque[Order]) -> Generator[Run, None, None]:
@@ -96,7 +98,9 @@ class _Crowd:
         self._playing.add(playing)
         for each in self._playing:
             each.neighbours = max(each.neighbours, len(self._playing) - 1)
-        watch = Watch(self.cancelled, lambda: self._news.put((playing, None)))
+        watch = Watch(self.cancelled)
+        if self._real:
+            watch = replace(watch, on_ready=lambda: self._news.put((playing, None)))
         future = self._threads.submit(self._experiment.play, order, watch)
         future.add_done_callback(lambda done: self._news.put((playing, done)))
 

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal, cast, get_args
 
 from harness.errors import InputError
@@ -69,7 +70,7 @@ class PoolSpec:
     @property
     def options(self) -> list[str]:
         """The settings that the label does not show, in words."""
-        usual = parse_pool(self.label)
+        usual = _as_labelled(self.label)
         words = {
             "keep_alive_s": f"keep-alive {format_duration(self.keep_alive_s)}",
             "core_timeout": "core time-out" if self.core_timeout else "no core time-out",
@@ -177,6 +178,9 @@ def parse_pool(text: object) -> PoolSpec:
             "8/8/100:caller-runs."
         )
     return preset
+
+
+_as_labelled = lru_cache(maxsize=4096)(parse_pool)
 
 
 def _preset(parts: list[str]) -> PoolSpec | None:

@@ -84,6 +84,9 @@ class Source:
     trace: Trace | None = None
 
 
+_ONLY_KIND = Kind.model_construct(name="task", share=1.0, steps=[])
+
+
 class Profile(Section):
     """A poolproof workload profile."""
 
@@ -137,7 +140,7 @@ class Profile(Section):
     @property
     def kinds(self) -> list[Kind]:
         """The mix, or the one kind of task that `steps` describes."""
-        return self.mix or [Kind.model_construct(name="task", share=1.0, steps=self.steps)]
+        return self.mix or [_ONLY_KIND.model_copy(update={"steps": self.steps})]
 
     @property
     def streams(self) -> list[tuple[list[Stage], list[Kind]]]:

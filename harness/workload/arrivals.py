@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from harness.spec.arrivals import Stage
 from harness.workload.demand import stage_tasks
 from harness.workload.draws import KIND, REPLICA, Floats, Keys, chance, key_for
+from harness.workload.durations import GIVEN, Timing
+from harness.workload.program import Op, Program
 from harness.workload.spans import Phase, Span
 
 PIECE = 1 << 16
@@ -17,7 +19,7 @@ ARRIVAL = np.dtype(
     [
         ("due_s", "f8"),
         ("key", "u8"),
-        ("given_s", "f8"),  # The task's own time, in a replay.
+        ("opening_s", "f8"),  # The length of its first step, if that is a wait.
         ("span", "i2"),
         ("kind", "i2"),
         ("turn", "i4"),  # Which of its span's batches it belongs to.
@@ -26,12 +28,13 @@ ARRIVAL = np.dtype(
 Arrivals = NDArray[Any]
 
 
-def timed_arrivals(spans: Iterable[Span], keys: Keys) -> Iterator[Arrivals]:
+def timed_arrivals(spans: Iterable[Span], keys: Keys, program: Program) -> Iterator[Arrivals]:
     """`keys` has one for each span."""
     streams: dict[int, list[Iterator[Arrivals]]] = {}
     for index, span in enumerate(spans):
         if not span.stage.loops:
-            streams.setdefault(span.stream, []).append(_of_span(span, index, keys[index, None]))
+            pieces = _of_span(span, index, keys[index, None], program)
+            streams.setdefault(span.stream, []).append(pieces)
     return _merged([_gathered(each) for each in streams.values()])
 
 
@@ -43,7 +46,7 @@ def kinds_of(span: Span, keys: Keys) -> NDArray[np.int16]:
     return kinds
 
 
-def _of_span(span: Span, index: int, key: Keys) -> Iterator[Arrivals]:
+def _of_span(span: Span, index: int, key: Keys, program: Program) -> Iterator[Arrivals]:
     stage = span.stage
     # Picking from Poisson arrivals at random leaves Poisson arrivals, so none is drawn in vain.
     is_poisson = stage.rate is not None and stage.pattern == "poisson" and not span.trace
@@ -60,7 +63,7 @@ def _of_span(span: Span, index: int, key: Keys) -> Iterator[Arrivals]:
             offsets_s: NDArray[np.floating[Any]] = trace.arrival_s[rows] + (
                 laps * (len(trace.arrival_s) / stage.closing_rate) if looped else 0
             )
-            piece["given_s"] = trace.service_s[rows]
+            piece["opening_s"] = trace.service_s[rows]
         elif stage.rate is None:
             piece["turn"] = turns = numbers // (stage.burst or stage.batch or 1)
             offsets_s = turns * (stage.period_s or 0.0)
@@ -69,7 +72,20 @@ def _of_span(span: Span, index: int, key: Keys) -> Iterator[Arrivals]:
         piece["due_s"] = span.start_s + offsets_s
         if span.part < 1 and not is_poisson:
             piece = piece[chance(keys, np.full(1, REPLICA)) < span.part]
+        _draw_openings(piece, span, program)
         yield piece
+
+
+def _draw_openings(piece: Arrivals, span: Span, program: Program) -> None:
+    """Once for all the pools that will play them. The simulator would stall on each draw."""
+    for kind in span.kinds:
+        op = program.ops[first := program.routines[kind].first_op]
+        if op.code == Op.WAIT and op.table != GIVEN:
+            rows = np.flatnonzero(piece["kind"] == kind) if len(span.kinds) > 1 else slice(None)
+            timing = Timing(op.table, op.value)
+            piece["opening_s"][rows] = timing.draw(program.tables, piece["key"][rows], first)
+    if span.stage.slower != 1:
+        piece["opening_s"] *= span.stage.slower
 
 
 def _even_marks(expected: float) -> Iterator[Floats]:

@@ -54,7 +54,7 @@ def build_schedule(script: Script, setup: Setup, *, own_times: bool = True) -> S
     keys = np.tile(tasks["key"], script.attempts) + retries * RETRY_STEP
     slower = np.array([span.stage.slower for span in script.spans])[tasks["span"]]
     kind_of, slower, given_s = (
-        np.tile(each, script.attempts) for each in (tasks["kind"], slower, tasks["given_s"])
+        np.tile(each, script.attempts) for each in (tasks["kind"], slower, tasks["opening_s"])
     )
     roots = [
         _Group(kind, rows.astype(np.int32), keys[rows], slower[rows], given_s[rows])
@@ -174,8 +174,8 @@ def _jobs(script: Script, roots: list[_Group]) -> tuple[dict[str, Any], tuple[In
             op_code[places] = op.code
             if op.code in (Op.WAIT, Op.CPU):
                 drawn_s = Timing(op.table, op.value).draw(program.tables, group.keys, index)
-                drawn_s = group.given_s if op.table == GIVEN else drawn_s
-                op_s[places] = drawn_s * group.slower if op.code == Op.WAIT else drawn_s
+                drawn_s = drawn_s * group.slower if op.code == Op.WAIT else drawn_s
+                op_s[places] = group.given_s if op.table == GIVEN else drawn_s
             elif op.code in (Op.SPAWN, Op.DETACH):
                 op_arg[places] = next(children).rows
             elif op.code == Op.FAIL:

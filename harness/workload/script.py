@@ -112,12 +112,12 @@ class Script:
     def arrivals(self) -> Iterable[Arrivals]:
         """The timed tasks, in pieces. Nobody may change them."""
         if self.tasks > MOST_KEPT_TASKS:
-            return timed_arrivals(self.spans, self.keys)
+            return timed_arrivals(self.spans, self.keys, self.program)
         return self._kept_arrivals
 
     @cached_property
     def _kept_arrivals(self) -> list[Arrivals]:
-        return list(timed_arrivals(self.spans, self.keys))
+        return list(timed_arrivals(self.spans, self.keys, self.program))
 
     @cached_property
     def loops(self) -> Loops:

@@ -22,7 +22,7 @@ from harness.engines.tasks import part_count, resource_part
 from harness.spec.limits import MAX_POOL_NUMBER
 from harness.spec.pool import PoolSpec
 from harness.spec.setup import Setup
-from harness.workload.program import NONE
+from harness.workload.program import NONE, Op
 from harness.workload.script import Script
 from harness.workload.spans import Phase
 
@@ -61,6 +61,7 @@ def arm(
         **dict.fromkeys(("free_slot", "oldest_attempt", "newest_attempt"), NONE),
         **{name: getattr(costs, name) for name in ("submit_s", "wake_s", "relay_s", "overrun_s")},
         "stop": RUNNING,
+        "plain": len(setup.pools) == 1 and is_plain(script),
         "first_key": VACANT,
         "stop_s": script.stop_s,
         "shutdown_s": script.shutdown_s,
@@ -93,6 +94,16 @@ def arm(
         resource["free"], resource["part"] = size, resource_part(setup, index)
         resource["timeout_s"] = math.inf if timeout_s is None else timeout_s
     return run
+
+
+def is_plain(script: Script) -> bool:
+    """Its tasks come by the clock and only wait, and nothing but their pool acts on them."""
+    profile = script.profile
+    return (
+        all(op.code in (Op.WAIT, Op.FAIL, Op.END) for op in script.program.ops)
+        and not any(span.stage.loops or span.stage.periodic for span in script.spans)
+        and not (profile.client or profile.outage or profile.shutdown)
+    )
 
 
 def arm_pool(run: Any, index: int, spec: PoolSpec, costs: Costs, warmth: Warmth) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from harness.engines.codes import Outcome
 from harness.engines.sim.compiling import compiled, inlined
-from harness.engines.sim.containers import enter, free_slot, take_first, take_slot
-from harness.engines.sim.jobs import prepare
+from harness.engines.sim.containers import enter, first_slot, free_slot, take_first, take_slot
+from harness.engines.sim.jobs import prepare, prepare_drawn
 from harness.engines.sim.layout import PLACES
 from harness.engines.sim.state import LATER, PIECE, SPARE, Job, Jobs, Role, RunState, State, Trees
 from harness.engines.tasks import Part
@@ -17,16 +17,18 @@ from harness.workload.program import NONE
 
 
 @inlined
-def take_due(run: RunState, jobs: Jobs, trees: Trees, arrivals: Any) -> int:
+def take_due(run: RunState, jobs: Jobs, trees: Trees, arrivals: Any, plain: bool) -> int:
     """The attempt that is due first. Timed tasks go before others that are due with them."""
-    if run.first_s[LATER] < run.arrival_s:
+    if not plain and run.first_s[LATER] < run.arrival_s:
         return _take_later(run, jobs, trees) & PLACES
     arrival, slot = arrivals[run.next_arrival], take_slot(run, jobs)
     job = jobs[slot]
-    job.key, job.given_s, job.span = arrival.key, arrival.given_s, arrival.span
-    job.turn, job.task_due_s, job.parent, job.attempt = arrival.turn, arrival.due_s, NONE, 0
+    job.key, job.opening_s, job.span = arrival.key, arrival.opening_s, arrival.span
+    job.turn, job.task_due_s = arrival.turn, arrival.due_s
+    if not plain:
+        job.parent, job.attempt = NONE, 0
     job.measured = run.spans[job.span].measured
-    prepare(run, job, Role.ATTEMPT.value, arrival.kind & PLACES, arrival.due_s)
+    prepare(run, job, Role.ATTEMPT.value, arrival.kind & PLACES, arrival.due_s, plain)
     run.next_arrival += 1
     if run.next_arrival < len(arrivals):
         run.arrival_s = arrivals[run.next_arrival].due_s
@@ -38,19 +40,19 @@ def take_due(run: RunState, jobs: Jobs, trees: Trees, arrivals: Any) -> int:
 @compiled
 def _take_later(run: RunState, jobs: Jobs, trees: Trees) -> int:
     """A loop stays first on the agenda until it has sent all the tasks of its turn."""
-    first = run.first_slot[LATER]
+    first = first_slot(run, LATER)
     loop = jobs[first]
     if loop.role != Role.LOOP.value:
         return take_first(run, jobs, trees, LATER)
     span, slot = run.spans[loop.span], take_slot(run, jobs)
     job = jobs[slot]
-    job.key, job.given_s, job.span = key_for(loop.key, loop.op), 0.0, loop.span
+    job.key, job.opening_s, job.span = key_for(loop.key, loop.op), 0.0, loop.span
     job.turn, job.task_due_s, job.parent, job.attempt = loop.turn, loop.due_s, first, 0
     job.measured = span.measured
     place, drawn = span.first_kind, chance(job.key, KIND)
     while run.shares[place] <= drawn:
         place += 1
-    prepare(run, job, Role.ATTEMPT.value, run.kinds[place], loop.due_s)
+    prepare_drawn(run, job, Role.ATTEMPT.value, run.kinds[place], loop.due_s)
     loop.op += 1
     if loop.op == span.size:
         take_first(run, jobs, trees, LATER)
@@ -58,10 +60,10 @@ def _take_later(run: RunState, jobs: Jobs, trees: Trees) -> int:
 
 
 @inlined
-def admit(run: RunState, jobs: Jobs, slot: int) -> bool:
+def admit(run: RunState, jobs: Jobs, slot: int, plain: bool) -> bool:
     """A caller takes up an attempt. False if it is a firing that has to be skipped."""
     job = jobs[slot]
-    if run.timeout_s < math.inf:
+    if not plain and run.timeout_s < math.inf:
         job.older, job.newer = run.newest_attempt, NONE
         if job.older == NONE:
             run.oldest_attempt = slot
@@ -69,7 +71,7 @@ def admit(run: RunState, jobs: Jobs, slot: int) -> bool:
             jobs[job.older].newer = slot
         run.newest_attempt = slot
         run.alarm_s = min(run.alarm_s, job.due_s + run.timeout_s)
-    solo = run.spans[job.span].solo
+    solo = NONE if plain else run.spans[job.span].solo
     if solo != NONE:
         if run.solo_open[solo] and job.attempt == 0:
             job.state, job.outcome = State.ENDED.value, Outcome.DISCARDED.value
@@ -80,30 +82,30 @@ def admit(run: RunState, jobs: Jobs, slot: int) -> bool:
         job.spent_s[Part.CALLER.value] = run.now_s - job.due_s
         job.spent_s[Part.RETRY.value] = job.due_s - job.task_due_s
     run.attempts_submitted += job.measured
-    run.memory_bytes += run.payload_bytes
     return True
 
 
 @inlined
-def close(run: RunState, jobs: Jobs, trees: Trees, slot: int) -> None:
+def close(run: RunState, jobs: Jobs, trees: Trees, slot: int, plain: bool) -> None:
     """An attempt is over, or work that nobody waits for has ended."""
     job, over_s = jobs[slot], run.now_s
-    has_ended = job.state == State.ENDED.value
+    has_ended = plain or job.state == State.ENDED.value
     outcome = job.outcome if has_ended else Outcome.TIMED_OUT.value
-    is_attempt = job.role == Role.ATTEMPT.value
-    if is_attempt and run.timeout_s < math.inf:
+    has_client = not plain and job.role == Role.ATTEMPT.value
+    if has_client and run.timeout_s < math.inf:
         _stop_watching(run, jobs, job)
         if job.due_s + run.timeout_s < over_s:  # It timed out while it waited for a caller.
             outcome, over_s = Outcome.TIMED_OUT.value, job.due_s + run.timeout_s
-    if is_attempt and outcome != Outcome.COMPLETED.value and job.attempt + 1 < run.attempts:
+    if has_client and outcome != Outcome.COMPLETED.value and job.attempt + 1 < run.attempts:
         _retry(run, jobs, trees, job, outcome, over_s)
     else:
         _settle(run, job, outcome, over_s)
-        if is_attempt and job.parent != NONE:
+        if has_client and job.parent != NONE:
             _tell_loop(run, jobs, trees, job.parent, outcome == Outcome.COMPLETED.value, over_s)
-    job.over = 1
     if has_ended:
         free_slot(run, jobs, slot)
+    else:
+        job.over = 1
 
 
 @inlined
@@ -122,14 +124,19 @@ def _stop_watching(run: RunState, jobs: Jobs, job: Job) -> None:
 def _settle(run: RunState, job: Job, outcome: int, over_s: float) -> None:
     row = run.settled & (PIECE - 1)
     run.settled = row + 1
-    run.halt |= row + SPARE >= PIECE
+    if row + SPARE >= PIECE:
+        run.halt = 1
     run.due_s[row], run.outcome[row] = job.task_due_s, outcome
     run.latency_ms[row] = (over_s - job.task_due_s) * 1000
     run.wait_ms[row] = (job.started_s - job.task_due_s) * 1000
     run.caller_ran[row] = job.borrowed if outcome == Outcome.COMPLETED.value else 0
     run.kind[row], run.span[row], run.turn[row] = job.kind, job.span, job.turn
-    for part in range(run.parts):
-        run.spent_ms[row * run.parts + part] = job.spent_s[part] * 1000
+    if run.parts:
+        own_s, first = over_s - job.task_due_s, row * run.parts & PLACES
+        for part in range(run.parts):
+            run.spent_ms[first + part] = job.spent_s[part] * 1000
+            own_s -= job.spent_s[part]
+        run.spent_ms[first + Part.WORK.value] = max(own_s, 0.0) * 1000
 
 
 @compiled
@@ -139,10 +146,10 @@ def _retry(run: RunState, jobs: Jobs, trees: Trees, job: Job, outcome: int, over
         pause_s = duration_s(run.tables, run.backoff_table, job.key, BACKOFF)
     slot = take_slot(run, jobs)
     retry, due_s = jobs[slot], over_s + pause_s * run.backoff_growth[job.attempt]
-    retry.key, retry.given_s, retry.span = job.key + RETRY_STEP, job.given_s, job.span
+    retry.key, retry.opening_s, retry.span = job.key + RETRY_STEP, job.opening_s, job.span
     retry.turn, retry.task_due_s, retry.parent = job.turn, job.task_due_s, job.parent
     retry.attempt, retry.measured, retry.outcome = job.attempt + 1, job.measured, outcome
-    prepare(run, retry, Role.ATTEMPT.value, job.kind, due_s)
+    prepare_drawn(run, retry, Role.ATTEMPT.value, job.kind, due_s)
     enter(run, jobs, trees, LATER, slot, due_s)
 
 

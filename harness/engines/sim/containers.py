@@ -1,9 +1,9 @@
 """The slots, and the agendas that keep them in order of time.
 
 An agenda is a tournament tree with a leaf for each slot, in which each node holds the least key
-below it. Unlike a heap it has no branch that the processor could guess wrong, and its cost hardly
-grows with the jobs in flight. A key is the bits of a time, with the slot's number in place of the
-last few. So times that differ only in those bits count as a tie, and ties go by slot.
+of the four below it. Unlike a heap it has no branch that the processor could guess wrong, and its
+cost hardly grows with the jobs in flight. A key is the bits of a time, with the slot's number in
+place of the last few. So times that differ only in those bits count as a tie, and ties go by slot.
 """
 
 import math
@@ -45,18 +45,41 @@ def free_slot(run: RunState, jobs: Jobs, slot: int) -> None:
 
 
 @inlined
-def _enter(run: RunState, jobs: Jobs, trees: Trees, agenda: int, slot: int, time_s: float) -> None:
-    """Puts a slot on an agenda; or, with an infinite time, takes it off."""
+def put_on(run: RunState, jobs: Jobs, trees: Trees, agenda: int, slot: int, time_s: float) -> None:
     jobs[slot].event_s = time_s
-    leaves = run.leaves
-    key, node = bits_of(time_s) & -leaves | slot, (leaves + slot) & PLACES
+    key, node = bits_of(time_s) & -run.leaves | slot, (run.leaves + slot) & PLACES
+    run.first_key[agenda] = min(run.first_key[agenda], key)
+    while node > 1:
+        trees[agenda, node] = min(trees[agenda, node], key)
+        node >>= 2
+
+
+@inlined
+def take_off(run: RunState, trees: Trees, agenda: int) -> int:
+    """Removes the first slot, and returns it."""
+    slot = first_slot(run, agenda)
+    key, node = VACANT, (run.leaves + slot) & PLACES
     while node > 1:
         trees[agenda, node] = key
-        key = min(key, trees[agenda, node ^ 1])
-        node >>= 1
-    run.first_slot[agenda] = first = key & (leaves - 1) & PLACES
-    run.first_key[agenda] = key & -leaves
-    run.first_s[agenda] = jobs[first].event_s if key < VACANT else math.inf
+        beside = min(trees[agenda, node ^ 1], trees[agenda, node ^ 2], trees[agenda, node ^ 3])
+        key, node = min(key, beside), node >> 2
+    run.first_key[agenda] = key
+    return slot
+
+
+@inlined
+def first_slot(run: RunState, agenda: int) -> int:
+    return run.first_key[agenda] & (run.leaves - 1) & PLACES
+
+
+@inlined
+def first_s(run: RunState, jobs: Jobs, agenda: int) -> float:
+    return jobs[first_slot(run, agenda)].event_s if run.first_key[agenda] < VACANT else math.inf
+
+
+@inlined
+def comes_by(run: RunState, agenda: int, time_s: float) -> bool:
+    return run.first_key[agenda] <= bits_of(time_s) | (run.leaves - 1)
 
 
 @inlined
@@ -66,32 +89,32 @@ def bits_of(time_s: float) -> int:
     return bits
 
 
-@inlined
-def set_wait(run: RunState, jobs: Jobs, trees: Trees, slot: int, until_s: float) -> None:
-    """Nearly every task comes here, so this has its own copy of the code."""
-    _enter(run, jobs, trees, WAITING, slot, until_s)
+@compiled
+def enter(run: RunState, jobs: Jobs, trees: Trees, agenda: int, slot: int, time_s: float) -> None:
+    """`put_on` where that is too seldom used for a copy of its own. It keeps `first_s` true."""
+    put_on(run, jobs, trees, agenda & PLACES, slot & PLACES, time_s)
+    run.first_s[agenda] = first_s(run, jobs, agenda)
 
 
 @compiled
-def enter(run: RunState, jobs: Jobs, trees: Trees, agenda: int, slot: int, time_s: float) -> None:
-    _enter(run, jobs, trees, agenda & PLACES, slot & PLACES, time_s)
+def take_first(run: RunState, jobs: Jobs, trees: Trees, agenda: int) -> int:
+    """The same for `take_off`."""
+    slot = take_off(run, trees, agenda & PLACES)
+    run.first_s[agenda] = first_s(run, jobs, agenda)
+    return slot
 
 
 @compiled
 def mend_agendas(run: RunState, jobs: Jobs, trees: Trees) -> None:
     """New trees come with nothing but a mark on each leaf that is in use."""
     for agenda in range(AGENDAS):
+        if run.unsorted:
+            run.first_key[agenda] = VACANT
         for slot in range(run.unsorted):
             if trees[agenda, run.leaves + slot] < VACANT:
+                trees[agenda, run.leaves + slot] = VACANT
                 enter(run, jobs, trees, agenda, slot, jobs[slot].event_s)
     run.unsorted = 0
-
-
-@inlined
-def take_first(run: RunState, jobs: Jobs, trees: Trees, agenda: int) -> int:
-    slot = run.first_slot[agenda]
-    enter(run, jobs, trees, agenda, slot, math.inf)
-    return slot
 
 
 @inlined

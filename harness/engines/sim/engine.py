@@ -79,7 +79,7 @@ class Simulation:
                 own_costs = VIRTUAL_THREADS if is_virtual else costs
                 arm_pool(run, index, pool, own_costs, self._warmth[index])
             watch.on_ready()
-            totals = _play_through(run, script, watch)
+            totals = _play_through(room, script, watch)
             self._warmth = [warmth_of(run, index) for index in range(len(setup.pools))]
         return totals
 
@@ -96,7 +96,8 @@ def _room() -> Iterator[NDArray[Any]]:
         _spare_rooms.put(room)
 
 
-def _play_through(run: Any, script: Script, watch: Watch) -> Totals:
+def _play_through(room: NDArray[Any], script: Script, watch: Watch) -> Totals:
+    run = room[0]
     simulate, slots = load_kernel(), first_slots(run, script)
     pieces, arrivals = iter(script.arrivals()), _NO_ARRIVALS
     while True:
@@ -106,7 +107,7 @@ def _play_through(run: Any, script: Script, watch: Watch) -> Totals:
         if run["slots_used"] + SPARE >= run["slots"]:
             slots = more_slots(run, slots)
         run["halt"] = run["stop"] != RUNNING
-        simulate(run, *slots, arrivals)
+        simulate(room, *slots, arrivals)
         has_stopped = run["stop"] != RUNNING
         if run["settled"] + SPARE >= PIECE or (has_stopped and run["settled"]):
             watch.on_tasks(settled_tasks(run))

@@ -14,15 +14,34 @@ FIRST_POOL_PART = len(Part)
 
 
 @inlined
-def prepare(run: RunState, job: Job, role: int, routine: int, due_s: float) -> None:
+def prepare(run: RunState, job: Job, role: int, routine: int, due_s: float, plain: bool) -> None:
     """Makes a slot, which has its key and its span, a job that is due."""
     written = run.routines[routine]
     job.role, job.state, job.due_s = role, State.DUE.value, due_s
-    job.op, job.pool, job.kind = written.first_op, written.pool, written.kind
-    job.opening_s = drawn_s(run, job, job.op)
-    job.outstanding = job.borrowed = job.spoilt = job.over = 0
+    job.op, job.kind, job.borrowed = written.first_op, written.kind, 0
+    if not plain:
+        job.pool = written.pool
+        job.outstanding = job.spoilt = job.over = 0
     for part in range(run.parts):
         job.spent_s[part] = 0.0
+
+
+@inlined
+def prepare_drawn(run: RunState, job: Job, role: int, routine: int, due_s: float) -> None:
+    """For a job that is not an arrival, and so comes without its `opening_s`."""
+    prepare(run, job, role, routine, due_s, False)
+    if run.ops[job.op].table != GIVEN:
+        job.opening_s = next_wait_s(run, job)
+
+
+@inlined
+def pool_of(job: Job, plain: bool) -> int:
+    return 0 if plain else job.pool
+
+
+@inlined
+def bytes_of(run: RunState, job: Job, plain: bool) -> int:
+    return run.job_bytes + (run.payload_bytes if plain or job.role == Role.ATTEMPT.value else 0)
 
 
 @inlined
@@ -30,28 +49,32 @@ def drawn_s(run: RunState, job: Job, index: int) -> float:
     """The length of a wait or a CPU step."""
     op = run.ops[index]
     if op.table < 0:
-        return job.given_s if op.table == GIVEN else op.value
+        return op.value
     seconds: float = duration_s(run.tables, op.table, job.key, index)
     return seconds
 
 
 @inlined
-def end_of_wait(run: RunState, job: Job, from_s: float, wait_s: float) -> float:
+def next_wait_s(run: RunState, job: Job) -> float:
+    return drawn_s(run, job, job.op) * run.spans[job.span].slower
+
+
+@inlined
+def end_of_wait(run: RunState, job: Job, from_s: float, wait_s: float, plain: bool) -> float:
     """Takes the job's next operation, which is a wait."""
-    wait_s *= run.spans[job.span].slower
     job.op += 1
     end_s = from_s + wait_s + (run.overrun_s if wait_s > 0 else 0.0)
-    if run.outage_from_s <= end_s < run.outage_to_s:
+    if not plain and run.outage_from_s <= end_s < run.outage_to_s:
         job.spent_s[Part.OUTAGE.value] += run.outage_to_s - end_s
         return run.outage_to_s
     return end_s
 
 
 @inlined
-def begin(run: RunState, job: Job) -> float:
-    """A job has a thread from its `started_s`, now or a moment from now. Gives its first event."""
-    pool, waited_s = run.pools[job.pool], job.started_s - job.since_s
-    job.state = State.RUNNING.value
+def begin(run: RunState, job: Job, start_s: float, plain: bool) -> float:
+    """A job has a thread, from now or a moment from now. Returns the time of its first event."""
+    pool, waited_s = run.pools[pool_of(job, plain)], start_s - job.since_s
+    job.state, job.started_s = State.RUNNING.value, start_s
     if run.parts:
         job.spent_s[FIRST_POOL_PART + job.pool] += waited_s
     if job.measured and not job.borrowed:
@@ -59,30 +82,32 @@ def begin(run: RunState, job: Job) -> float:
         pool.waited_s += waited_s
         pool.longest_wait_s = max(pool.longest_wait_s, waited_s)
     # Nothing can come between the start and an opening wait, so one event serves for both.
-    if run.ops[job.op].code == Op.WAIT.value:
-        return end_of_wait(run, job, job.started_s, job.opening_s)
-    return job.started_s
+    if plain or run.ops[job.op].code == Op.WAIT.value:
+        return end_of_wait(run, job, start_s, job.opening_s, plain)
+    return start_s
 
 
 @inlined
-def end(run: RunState, jobs: Jobs, trees: Trees, slot: int) -> bool:
+def end(run: RunState, jobs: Jobs, trees: Trees, slot: int, plain: bool) -> bool:
     """A job with its `outcome` has finished or been dropped. Says whether that closes it."""
     job = jobs[slot]
     run.live -= 1
-    run.memory_bytes -= run.job_bytes
+    run.memory_bytes -= bytes_of(run, job, plain)
     held_s = run.now_s - job.started_s if job.state >= State.RUNNING.value else 0.0
-    if job.outcome == Outcome.FAILED.value:
+    if not plain and job.outcome == Outcome.FAILED.value:
         _release_all(run, jobs, trees, job)
     if job.measured and not job.borrowed:
-        run.pools[job.pool].busy_s += held_s
+        run.pools[pool_of(job, plain)].busy_s += held_s
     job.state = State.ENDED.value
-    if job.role != Role.ATTEMPT.value:
+    if not plain and job.role != Role.ATTEMPT.value:
         if job.role == Role.SUBTASK.value or job.borrowed:
             _tell_parent(run, jobs, trees, job)
         if job.role == Role.DETACHED.value:
             return True
     else:
-        _count_attempt(run, job, held_s)
+        _count_attempt(run, job, held_s, plain)
+        if plain:
+            return True
         if not job.over:  # A discard is silent, so its client goes on waiting.
             return job.outcome != Outcome.DISCARDED.value or run.oldest_attempt == NONE
     free_slot(run, jobs, slot)
@@ -90,9 +115,8 @@ def end(run: RunState, jobs: Jobs, trees: Trees, slot: int) -> bool:
 
 
 @inlined
-def _count_attempt(run: RunState, job: Job, held_s: float) -> None:
-    run.memory_bytes -= run.payload_bytes
-    solo = run.spans[job.span].solo
+def _count_attempt(run: RunState, job: Job, held_s: float, plain: bool) -> None:
+    solo = NONE if plain else run.spans[job.span].solo
     if solo != NONE:
         run.solo_open[solo] -= 1
     if job.borrowed:
@@ -102,7 +126,7 @@ def _count_attempt(run: RunState, job: Job, held_s: float) -> None:
         run.attempts_held_s += held_s
         if job.outcome == Outcome.COMPLETED.value:
             run.attempts_completed += 1
-            run.attempts_useful_s += 0.0 if job.over else held_s
+            run.attempts_useful_s += 0.0 if not plain and job.over else held_s
         if job.borrowed:
             run.callers_held -= 1
             run.callers_held_s += held_s

@@ -8,22 +8,25 @@ from harness.engines.codes import Outcome, Stop
 from harness.engines.sim.compiling import compiled, inlined
 from harness.engines.sim.containers import plan_soon
 from harness.engines.sim.costs import WAKE_DRAWS, WAKE_STRETCH
+from harness.engines.sim.jobs import bytes_of, pool_of
 from harness.engines.sim.state import Jobs, Policy, Pool, Role, RunState, State, Trees
 from harness.workload.program import NONE
 
 
 @inlined
-def execute(run: RunState, jobs: Jobs, slot: int) -> tuple[int, float, float]:
+def execute(
+    run: RunState, jobs: Jobs, slot: int, now_s: float, plain: bool
+) -> tuple[int, int, float, float]:
     """Submits a job.
 
-    Returns the job that this starts (it has its `started_s`) or drops (it has its `outcome`), if
-    any; when a worker wakes for it, if one must; and how long the submitter is kept.
+    Returns the job that this starts, and the one that it drops; when the job starts, or else when
+    a worker wakes for it, if one must; and how long the submitter is kept.
     """
-    job, now_s = jobs[slot], run.now_s
-    pool, is_open = run.pools[job.pool], now_s < run.shutdown_s
+    job = jobs[slot]
+    pool, is_open = run.pools[pool_of(job, plain)], plain or now_s < run.shutdown_s
     job.state, job.outcome, job.since_s = State.QUEUED.value, Outcome.UNFINISHED.value, now_s
     run.live += 1
-    run.memory_bytes += run.job_bytes
+    run.memory_bytes += bytes_of(run, job, plain)
     run.submissions += 1
     pool.submitted += job.measured
     if pool.idle > pool.queued and (pool.threads > pool.kept_threads or not is_open):
@@ -31,8 +34,7 @@ def execute(run: RunState, jobs: Jobs, slot: int) -> tuple[int, float, float]:
     if is_open and pool.threads >= pool.core:
         if pool.capacity == 0 and pool.idle:
             pool.idle -= 1  # A hand-off goes to the worker that was idle last.
-            job.started_s = now_s + run.wake_s
-            return slot, math.inf, run.submit_s
+            return slot, NONE, now_s + run.wake_s, run.submit_s
         # Tomcat's rule: add a thread unless an idle one is left over for this task.
         grows = pool.threads_first and pool.threads < pool.max and pool.queued >= pool.idle
         if pool.queued < pool.capacity and not grows:
@@ -40,16 +42,20 @@ def execute(run: RunState, jobs: Jobs, slot: int) -> tuple[int, float, float]:
             if pool.threads == 0 and _add_thread(run, pool):
                 rest(run, pool)
                 pool.waking = 1
-                return NONE, now_s + pool.start_s, pool.submit_to_new_thread_s
+                return NONE, NONE, now_s + pool.start_s, pool.submit_to_new_thread_s
             if pool.idle and not pool.waking:
                 pool.waking = 1
                 stretch = WAKE_STRETCH[np.uint64(run.submissions - 1) % np.uint64(WAKE_DRAWS)]
-                return NONE, now_s + run.wake_s * stretch, run.submit_s
-            return NONE, math.inf, run.submit_s
+                return NONE, NONE, now_s + run.wake_s * stretch, run.submit_s
+            return NONE, NONE, math.inf, run.submit_s
     if is_open and pool.threads < pool.max:
-        job.started_s = now_s + pool.start_s  # It so overtakes the queue.
-        return slot if _add_thread(run, pool) else NONE, math.inf, pool.submit_to_new_thread_s
-    return _reject(run, jobs, slot), math.inf, run.submit_s
+        if _add_thread(run, pool):  # The job so overtakes the queue.
+            return slot, NONE, now_s + pool.start_s, pool.submit_to_new_thread_s
+        return NONE, NONE, math.inf, pool.submit_to_new_thread_s
+    dropped = _reject(run, jobs, pool, slot, is_open)
+    if dropped == NONE:
+        return slot, NONE, now_s, run.submit_s
+    return NONE, dropped, math.inf, run.submit_s
 
 
 @inlined
@@ -81,7 +87,6 @@ def wake(run: RunState, jobs: Jobs, trees: Trees, index: int) -> int:
     pool.longest_idle += 1
     pool.idle -= 1
     slot = dequeue(jobs, pool)
-    jobs[slot].started_s = run.now_s
     if pool.queued and pool.idle:
         pool.waking = 1
         plan_soon(run, jobs, trees, ~index, run.now_s + run.relay_s)
@@ -89,20 +94,21 @@ def wake(run: RunState, jobs: Jobs, trees: Trees, index: int) -> int:
 
 
 @inlined
-def _reject(run: RunState, jobs: Jobs, slot: int) -> int:
-    job, is_open = jobs[slot], run.now_s < run.shutdown_s
-    pool, is_attempt = run.pools[job.pool], job.role == Role.ATTEMPT.value
+def _reject(run: RunState, jobs: Jobs, pool: Pool, slot: int, is_open: bool) -> int:
+    """Returns the job that is dropped: none, if the caller runs this one."""
+    job = jobs[slot]
+    is_attempt = job.role == Role.ATTEMPT.value
     pool.fired += 1
     if job.measured:
         pool.rejected += 1
         pool.rejected_while_idle += is_open and pool.idle > 0
         run.attempts_rejected += is_attempt
     if is_open and pool.policy == Policy.CALLER_RUNS.value:
-        job.borrowed, job.started_s = 1, run.now_s
+        job.borrowed = 1
         run.free_callers -= is_attempt
         run.callers_held += is_attempt and job.measured > 0
         run.most_callers_held = max(run.most_callers_held, run.callers_held)
-        return slot
+        return NONE
     if is_open and pool.policy == Policy.DISCARD_OLDEST.value:
         newest, slot = slot, dequeue(jobs, pool)
         _enqueue(jobs, pool, newest)

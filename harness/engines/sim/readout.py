@@ -13,7 +13,6 @@ from harness.engines.sim.state import POOL_GAUGES, RUN_GAUGES, Policy, Role, Sta
 from harness.engines.tasks import (
     AttemptTotals,
     CallerTotals,
-    Part,
     PoolTotals,
     ResourceTotals,
     Tasks,
@@ -33,11 +32,7 @@ _RESOURCE_FIELDS = [each.name for each in fields(ResourceTotals)]
 def settled_tasks(run: Any) -> Tasks:
     count, parts = int(run["settled"]), int(run["parts"])
     columns = {name: run[name][:count] for name in _COLUMNS}
-    spent_ms = None
-    if parts:
-        spent_ms = run["spent_ms"][: count * parts].reshape(count, parts)
-        own_ms = columns["latency_ms"] - np.einsum("ij->i", spent_ms)
-        spent_ms[:, Part.WORK] = np.maximum(own_ms, 0)
+    spent_ms = run["spent_ms"][: count * parts].reshape(count, parts) if parts else None
     grew_s = float(run["grew_s"])
     return Tasks(
         **columns,
@@ -103,9 +98,8 @@ def _left_over(run: Any, due_s: Any, submitted: bool, pools: Any, timeout_s: Any
 def _lost(run: Any, outcome: Any, *labels: Any) -> Tasks:
     due_s, kind, span, turn = labels
     latency_ms = np.maximum((run["now_s"] - due_s) * 1000, 0).astype(np.float32)
-    tasks = Tasks(
-        due_s, latency_ms, latency_ms, outcome, np.zeros(len(kind), bool), kind, span, turn
-    )
+    caller_ran, span = np.zeros(len(kind), bool), span.astype(np.int16)
+    tasks = Tasks(due_s, latency_ms, latency_ms, outcome, caller_ran, kind, span, turn)
     return tasks.where(outcome != Outcome.NOT_SUBMITTED)
 
 

@@ -12,7 +12,7 @@ from harness.spec.limits import MAX_SIMULATED_IN_FLIGHT
 from harness.workload.draws import key_for
 from harness.workload.script import Script
 
-_FEWEST_SLOTS = 32  # Each doubling makes the agendas a level deeper, and so slower.
+_FEWEST_SLOTS = 64  # More would make the agendas deeper, and so slower.
 
 
 class Slots(NamedTuple):

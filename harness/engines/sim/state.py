@@ -61,8 +61,7 @@ class Job:
     task_due_s: float  # When its first attempt was.
     since_s: float  # When it began the wait that it is in.
     started_s: float
-    given_s: float
-    opening_s: float  # The length of its first step, drawn while there is other work to do.
+    opening_s: float  # The length of its first step if that is a wait, slowed as its stage says.
     event_s: float  # On its agenda.
     key: Key
     op: Place  # The next. For a loop: the next task of its turn.
@@ -173,6 +172,7 @@ class RunState:
     now_s: float
     halt: int  # Python has to step in: for arrivals, slots, the settled tasks, or the stop.
     stop: int
+    plain: int  # 1 if the run needs so little of the model that most can be left out: `is_plain`.
     # No sample or time-out comes before this, and nor does `stop_s`.
     alarm_s: float
     stop_s: float
@@ -195,9 +195,8 @@ class RunState:
     unsorted: int  # How many slots have yet to be entered in new trees.
     soon: Place  # Events in the sorted list.
     leaves: int  # Of each tree.
-    first_slot: Annotated[list[Place], AGENDAS]
-    first_key: Annotated[list[int], AGENDAS]  # Less the slot, so it is never after `first_s`.
-    first_s: Annotated[list[float], AGENDAS]
+    first_key: Annotated[list[int], AGENDAS]
+    first_s: Annotated[list[float], AGENDAS]  # Not kept for WAITING.
 
     next_arrival: Place
     arrival_s: float

@@ -6,14 +6,14 @@ from harness.engines.codes import Outcome
 from harness.engines.sim.compiling import inlined
 from harness.engines.sim.containers import take_slot
 from harness.engines.sim.contention import acquire, release, share_cpus
-from harness.engines.sim.jobs import drawn_s, end_of_wait, prepare
+from harness.engines.sim.jobs import drawn_s, end_of_wait, next_wait_s, prepare_drawn
 from harness.engines.sim.state import Jobs, Role, RunState, State, Trees
 from harness.workload.draws import chance, key_for
 from harness.workload.program import NONE, Op
 
 
 @inlined
-def advance(run: RunState, jobs: Jobs, trees: Trees, slot: int) -> tuple[float, int]:
+def advance(run: RunState, jobs: Jobs, trees: Trees, slot: int, plain: bool) -> tuple[float, int]:
     """Returns when the job's wait ends, if it has begun one, and any subtask to be submitted.
 
     A job that has finished gets its `outcome`.
@@ -25,7 +25,13 @@ def advance(run: RunState, jobs: Jobs, trees: Trees, slot: int) -> tuple[float, 
             job.outcome = Outcome.COMPLETED.value
             break
         if op.code == Op.WAIT.value:
-            return end_of_wait(run, job, run.now_s, drawn_s(run, job, job.op)), NONE
+            return end_of_wait(run, job, run.now_s, next_wait_s(run, job), plain), NONE
+        if plain or op.code == Op.FAIL.value:
+            job.op += 1
+            if chance(job.key, job.op - 1) < op.value:
+                job.outcome = Outcome.FAILED.value
+                break
+            continue
         if op.code == Op.JOIN.value and job.outstanding:  # It looks again when it resumes.
             job.state, job.since_s = State.JOINING.value, run.now_s
             break
@@ -40,7 +46,7 @@ def advance(run: RunState, jobs: Jobs, trees: Trees, slot: int) -> tuple[float, 
             break
         elif op.code == Op.SPAWN.value or op.code == Op.DETACH.value:
             return math.inf, _spawn(run, jobs, slot)
-        elif job.spoilt if op.code == Op.JOIN.value else chance(job.key, job.op - 1) < op.value:
+        elif job.spoilt:
             job.outcome = Outcome.FAILED.value
             break
     return math.inf, NONE
@@ -53,8 +59,7 @@ def _spawn(run: RunState, jobs: Jobs, parent_slot: int) -> int:
     is_joined = op.code == Op.SPAWN.value
     job.key, job.span, job.turn = key_for(parent.key, parent.op - 1), parent.span, parent.turn
     job.task_due_s, job.parent, job.measured = run.now_s, parent_slot, parent.measured
-    prepare(
-        run, job, Role.SUBTASK.value if is_joined else Role.DETACHED.value, op.target, run.now_s
-    )
+    role = Role.SUBTASK.value if is_joined else Role.DETACHED.value
+    prepare_drawn(run, job, role, op.target, run.now_s)
     parent.outstanding += is_joined
     return slot

@@ -111,7 +111,7 @@ def compiles(tmp_path):
 
     def load(now_s: float = 1.0, cache: Path = tmp_path / "cache") -> bool:
         events.write_text(
-            f"def simulate(run, jobs, trees, piece): run.now_s = {now_s}", encoding="utf-8"
+            f"def simulate(room, jobs, trees, piece): room[0].now_s = {now_s}", encoding="utf-8"
         )
         done = subprocess.run(
             [sys.executable, "-c", script],
