@@ -1,16 +1,20 @@
 PYTHON ?= $(if $(filter Windows_NT,$(OS)),python,python3)
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --editable
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench study proof
+.PHONY: demo test lint compiled bench study proof
 
 demo: $(VENV)/installed  ## Sweep nine real pools, 10/50/200 among them.
 	$(BIN)/poolproof sweep steady
 
-test: lint  ## Everything that CI checks.
-	$(BIN)/python -c "from harness.engines.sim.engine import SimEngine; SimEngine().prepare()"
+test: lint compiled  ## Everything that CI checks.
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
+
+# As in any installation after its first command: with bytecode, and with the simulator in the cache.
+compiled: $(VENV)/installed-dev
+	$(BIN)/python -m compileall -q harness
+	$(BIN)/python -c "import harness; harness.check('steady', engine='sim', fixes=False)"
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check
@@ -18,7 +22,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/installed-dev  ## Every speed target beside its peer. ONLY="pool sim" picks some.
+bench: compiled  ## Every speed target beside its peer. ONLY="pool sim" picks some.
 	$(BIN)/python -m benchmarks $(ONLY)
 
 study: $(VENV)/installed-dev  ## Writes docs/is-10-50-200-right.md. Needs a JDK and libspring-context-java.
@@ -33,9 +37,9 @@ $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml $(VENV)/pyvenv.cfg
-	$(INSTALL) .
+	$(INSTALL) --no-compile --editable .
 	@echo > $@
 
 $(VENV)/installed-dev: pyproject.toml $(VENV)/pyvenv.cfg
-	$(INSTALL) ".[dev]"
+	$(INSTALL) --editable ".[dev]"
 	@echo > $@

@@ -162,6 +162,7 @@ def compare(workload: Workload) -> Iterator[Figure]:
 
 
 def measure() -> Iterator[Figure]:
-    SimEngine().prepare()  # It compiles once for each installation, not for each command.
+    time_command("check", "steady", "--engine", "sim")  # It compiles once for each installation.
+    SimEngine().prepare()
     for workload in WORKLOADS:
         yield from compare(workload)

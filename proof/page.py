@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from harness.report.charts.files import to_png, to_svg
+from harness.report.charts.png import to_png
+from harness.report.charts.svg import to_svg
 from harness.report.plots.agreement import Pair, agreement_chart
 from harness.spec.units import format_duration
 from proof.setups import CALM, Setup

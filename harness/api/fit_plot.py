@@ -12,9 +12,10 @@ from harness.importers.metrics.model import Metrics
 from harness.importers.observation import Observation
 from harness.importers.samples import Floats, at_percentiles
 from harness.report.charts import axes
-from harness.report.charts.files import to_png, to_svg
 from harness.report.charts.looks import Look
 from harness.report.charts.model import Chart, Dot, Key, Line, Mark, Panel
+from harness.report.charts.png import to_png
+from harness.report.charts.svg import to_svg
 from harness.spec.units import format_duration, format_number
 
 _SEEN_AREA, _SEEN, _FITTED = Look("sky", opacity=0.6), Look("sky", 4), Look("orange", 1.5)

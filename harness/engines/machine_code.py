@@ -9,7 +9,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from types import FunctionType
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 from harness.engines.cache import cache_folder, digest
 
@@ -74,7 +74,8 @@ class Compiled(Generic[Arguments, Result]):
     def _compile(self, function: Callable[..., Any], *, cache: bool) -> Callable[Arguments, Result]:
         import numba
 
-        return numba.njit(self._signature, nogil=True, cache=cache, error_model="numpy")(function)
+        jit = numba.njit(self._signature, nogil=True, cache=cache, error_model="numpy")
+        return cast(Callable[Arguments, Result], jit(function))
 
 
 def compiled_as(

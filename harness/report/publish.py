@@ -1,12 +1,18 @@
 """Writes a result's plots and reports into its folder."""
 
+import subprocess
+import sys
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.errors import RunError
+from harness.machine import machine_cpus
 from harness.report.blocks import Report
-from harness.report.charts.files import to_png, to_svg
+from harness.report.charts import png
 from harness.report.charts.model import Chart
+from harness.report.charts.svg import to_svg
 from harness.report.content import describe
 from harness.report.html import to_html
 from harness.report.markdown import to_markdown
@@ -33,16 +39,24 @@ def figures(evidence: Evidence) -> "dict[str, Figure]":
 
 def publish(evidence: Evidence, folder: Path) -> None:
     charts = charts_of(evidence)
-    write_charts(charts, folder)
-    write_reports(describe(evidence, charts), describe(evidence, charts, brief=True), folder)
+    write_report(charts, describe(evidence, charts), describe(evidence, charts, brief=True), folder)
 
 
-def write_charts(charts: Iterable[Chart], folder: Path) -> None:
-    for chart in charts:
-        write_file(folder / f"{chart.name}.svg", svg := to_svg(chart))
-        write_file(folder / f"{chart.name}.png", to_png(svg))
+def write_report(charts: Iterable[Chart], full: Report, brief: Report, folder: Path) -> None:
+    svgs = {chart.name: to_svg(chart) for chart in charts}
+    with ThreadPoolExecutor(machine_cpus()) as threads:
+        pngs = threads.map(_png_from_a_process, svgs.values())
+        write_file(folder / "report.md", to_markdown(brief))
+        write_file(folder / "report.html", to_html(full))
+        for (name, svg), picture in zip(svgs.items(), pngs, strict=True):
+            write_file(folder / f"{name}.svg", svg)
+            write_file(folder / f"{name}.png", picture)
 
 
-def write_reports(full: Report, brief: Report, folder: Path) -> None:
-    write_file(folder / "report.md", to_markdown(brief))
-    write_file(folder / "report.html", to_html(full))
+def _png_from_a_process(svg: str) -> bytes:
+    """Painting takes as long as the rest of a report, and holds the interpreter's lock."""
+    command = [sys.executable, "-P", png.__file__]
+    done = subprocess.run(command, input=svg.encode(), capture_output=True)
+    if done.returncode:
+        raise RunError(f"a plot could not be painted: {done.stderr.decode(errors='replace')}")
+    return done.stdout

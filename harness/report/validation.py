@@ -10,7 +10,7 @@ from harness.report.blocks import Bullets, Opening, Paragraph, Report, Section
 from harness.report.charts.model import Chart
 from harness.report.console import STYLES, Screen
 from harness.report.plots.agreement import NAME, Pair, agreement_chart
-from harness.report.publish import file_names, write_charts, write_reports
+from harness.report.publish import file_names, write_report
 from harness.report.tables import Column, Entry, Sheet
 from harness.spec.units import format_count, format_share
 from harness.wording.agreement import CLAIMS, error_of, label_of, sentences_of, show
@@ -84,8 +84,7 @@ def publish_validation(found: Agreements, folder: Path) -> None:
         *[Section("Notes", [Bullets(found.notes)])] * bool(found.notes),
     ]
     report = Report(f"poolproof validate: {found.profile}", opening, sections, [chart])
-    write_charts([chart], folder)
-    write_reports(report, report, folder)
+    write_report([chart], report, report, folder)
 
 
 def _sheet(case: Case) -> Sheet:

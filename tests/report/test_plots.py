@@ -12,9 +12,10 @@ from matplotlib.text import Text
 import harness
 from harness.report.charts import axes
 from harness.report.charts.figure import to_figure
-from harness.report.charts.files import to_png, to_svg
 from harness.report.charts.looks import Look
 from harness.report.charts.model import Box, Chart, Dot, Key, Line, Panel, Rule
+from harness.report.charts.png import to_png
+from harness.report.charts.svg import to_svg
 from harness.report.plots.agreement import Pair, agreement_chart
 from harness.report.plots.gallery import charts_of
 from harness.report.plots.grid import lay_out

@@ -6,8 +6,8 @@ import pytest
 
 import harness
 from harness.report import tables
-from harness.report.charts.files import to_svg
 from harness.report.charts.model import Box, Dot, Line, Note, Rule
+from harness.report.charts.svg import to_svg
 from harness.report.content import describe
 from harness.report.html import to_html
 from harness.report.markdown import to_markdown

@@ -1,17 +1,10 @@
-"""A chart as SVG and PNG."""
+"""A chart as SVG."""
 
-import importlib.util
-from pathlib import Path
-
-import resvg_py
 from markupsafe import escape
 
 from harness.report.charts.drawing import Shape, Words, draw
 from harness.report.charts.looks import Look
 from harness.report.charts.model import Chart
-
-_ZOOM = 1.5
-_FIRST_WIDE_LETTER = "\u2e80"
 
 
 def to_svg(chart: Chart) -> str:
@@ -26,20 +19,6 @@ def to_svg(chart: Chart) -> str:
         "</svg>\n",
     ]
     return "\n".join(parts)
-
-
-def to_png(svg: str) -> bytes:
-    """In matplotlib's font, so that it looks the same everywhere."""
-    package = importlib.util.find_spec("matplotlib")  # Importing it would take too long.
-    assert package and package.origin
-    fonts = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
-    return resvg_py.svg_to_bytes(
-        svg_string=svg,
-        zoom=_ZOOM,
-        font_files=[str(fonts / name) for name in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf")],
-        # The machine's own fonts are slow to list, and only Korean, Chinese and such need them.
-        skip_system_fonts=max(svg) < _FIRST_WIDE_LETTER,
-    )
 
 
 def _shape(shape: Shape) -> str:
