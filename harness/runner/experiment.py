@@ -41,7 +41,6 @@ class _Scripts:
             if (script := self._kept.pop(key, None)) is None:
                 script = write()
                 self._make_room(script)
-                script.arrivals()  # Drawn once, under the lock.
             self._kept[key] = script
             return script
 

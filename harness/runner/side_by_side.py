@@ -8,9 +8,9 @@ import numpy as np
 from harness.engines.scheduled import ScheduledEngine
 from harness.machine import free_bytes, machine_cpus
 from harness.runner.experiment import Experiment, Order
-from harness.workload.build import build_schedule
+from harness.workload.build import schedule_size
 from harness.workload.demand import drain_s, run_demand, run_length_s, task_demand
-from harness.workload.schedule import Op, Schedule
+from harness.workload.script import Script
 
 MOST_SIDE_BY_SIDE = 128
 _CPU_BUDGET = 0.7  # Of the machine. The rest keeps wake-ups prompt.
@@ -21,7 +21,7 @@ _BYTES_PER_JOB = 250  # The schedule and the records, here and in the run's proc
 _BYTES_PER_THREAD = 100_000
 _TOUCH_S_PER_BYTE = 3e-10
 # Drawing and adding up a task; each of its steps; and setting up and measuring a run.
-_SIMULATED_TASK_S, _SIMULATED_STEP_S, _SIMULATED_RUN_S = 55e-9, 45e-9, 1e-3
+_SIMULATED_TASK_S, _SIMULATED_STEP_S, _SIMULATED_RUN_S = 15e-9, 35e-9, 1e-3
 _START_S_PER_BYTE = 2e-9  # A larger runtime takes longer to start.
 
 
@@ -31,18 +31,19 @@ def runs_that_fit(experiment: Experiment, orders: Sequence[Order], cores: float)
         return max(1, int(min(cores, MOST_SIDE_BY_SIDE)))  # It holds only the tasks in flight.
     busiest = max(orders, key=lambda order: order.cell.load / order.cell.setup.replicas)
     script = experiment.script(busiest.cell, busiest.repeat)
-    schedule = build_schedule(script, busiest.cell.setup, own_times=engine.own_times)
-    attempts = max(schedule.tasks * schedule.attempts, 1)
-    burnt = _peak_per_s(schedule, 0.25) * float(schedule.seconds_of(Op.CPU).sum()) / attempts
-    if burnt > _CPU_BOUND_CORES or (schedule.pin_cpus and experiment.profile.cpus):
+    profile, setup = experiment.profile, busiest.cell.setup
+    tasks, needs = run_demand(profile, busiest.cell.load, profile.serving(setup))
+    burnt = _peak_per_s(script, 0.25) * needs.cpu_s / max(tasks, 1)
+    if burnt > _CPU_BOUND_CORES or (profile.uses_cpu and profile.cpus):
         return 1
-    job_s = engine.cpu_per_job_s + schedule.payload_bytes * _TOUCH_S_PER_BYTE
-    steps = len(schedule.op_code) / attempts
+    job_s = engine.cpu_per_job_s + profile.payload * _TOUCH_S_PER_BYTE
+    steps = max(needs.steps / max(tasks, 1), 1)
     # Runs start at different times, so their peaks seldom meet.
-    rate = (_peak_per_s(schedule, 1.0) + schedule.tasks / max(schedule.duration_s, 1)) / 2
+    rate = (_peak_per_s(script, 1.0) + tasks / max(script.duration_s, 1)) / 2
     by_cpu = cores * _CPU_BUDGET / (engine.idle_cores + 2 * burnt + rate * steps * job_s + 1e-4)
-    run_bytes: float = engine.process_bytes + schedule.jobs * _BYTES_PER_JOB
-    run_bytes += max(_held_bytes(experiment, schedule, order) for order in orders)
+    jobs, _ = schedule_size(script, setup, own_times=engine.own_times)
+    run_bytes = engine.process_bytes + jobs * _BYTES_PER_JOB
+    run_bytes += max(_held_bytes(experiment, jobs, order) for order in orders)
     by_memory = free_bytes() * _MEMORY_BUDGET / max(run_bytes, 1)
     return max(1, int(min(by_cpu, by_memory, MOST_SIDE_BY_SIDE)))
 
@@ -72,18 +73,21 @@ def duration_s(experiment: Experiment, orders: Sequence[Order], width: int) -> f
     return waves_s + min(len(orders), width) * start_s / starts_at_once(width)
 
 
-def _peak_per_s(schedule: Schedule, window_s: float) -> float:
-    # A batch that waits for the one before it has no due time, so those are spread evenly.
-    spread_s = np.linspace(0, schedule.duration_s, schedule.tasks)
-    due_s = np.where(np.isnan(schedule.due_s), spread_s, schedule.due_s)
-    return float(np.bincount((due_s / window_s).astype(np.int64), minlength=1).max()) / window_s
+def _peak_per_s(script: Script, window_s: float) -> float:
+    """The turns of a loop have no due times, so those are spread evenly."""
+    counts = np.zeros(int(script.duration_s / window_s) + 1)
+    for piece in script.draw_arrivals():
+        windows = np.minimum(piece["due_s"] / window_s, len(counts) - 1).astype(np.intp)
+        np.add.at(counts, windows, 1.0)
+    looped = sum(span.tasks for span in script.spans if span.loops)
+    return float(counts.max()) / window_s + looped / max(script.duration_s, window_s)
 
 
-def _held_bytes(experiment: Experiment, schedule: Schedule, order: Order) -> float:
+def _held_bytes(experiment: Experiment, jobs: float, order: Order) -> float:
     """The most that a setup's threads and payloads can come to."""
-    pools, caps = order.cell.setup.specs, experiment.engine.caps
-    threads = min(sum(pool.most_threads for pool in pools), caps.threads, schedule.jobs)
+    profile, pools, caps = experiment.profile, order.cell.setup.specs, experiment.engine.caps
+    threads = min(sum(pool.most_threads for pool in pools), caps.threads, jobs)
     queued = sum(math.inf if pool.queue is None else pool.queue for pool in pools)
-    payloads = min(threads + queued, schedule.jobs) * schedule.payload_bytes
-    ceiling_bytes, _ = caps.memory_ceiling(schedule.memory_limit_bytes)
+    ceiling_bytes, _ = caps.memory_ceiling(profile.memory_limit)
+    payloads = min(threads + queued, jobs) * profile.payload
     return threads * _BYTES_PER_THREAD + min(payloads, ceiling_bytes)

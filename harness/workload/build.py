@@ -8,7 +8,7 @@ import numpy as np
 
 from harness.spec.limits import MAX_JOBS_PER_REAL_RUN, MAX_STEPS_PER_REAL_RUN
 from harness.spec.setup import Setup
-from harness.workload.arrivals import ARRIVAL, Arrivals, kinds_of
+from harness.workload.arrivals import ARRIVAL, PIECE, Arrivals, kinds_of
 from harness.workload.demand import task_demand
 from harness.workload.draws import BACKOFF, RETRY_STEP, Floats, Ints, Keys, chance, key_for
 from harness.workload.durations import GIVEN, Timing
@@ -25,18 +25,23 @@ class _Group(NamedTuple):
     routine: int
     rows: Ints
     keys: Keys
-    slower: Floats
-    given_s: Floats
+    tasks: Ints  # The task that each is for.
 
 
-def oversize(script: Script, setup: Setup, *, own_times: bool = True) -> str | None:
-    """Why no schedule can hold this script, if none can."""
+def schedule_size(script: Script, setup: Setup, *, own_times: bool = True) -> tuple[float, float]:
+    """The jobs and the steps that its schedule is expected to hold."""
     demands = [task_demand(script.profile, kinds) for _, kinds in script.profile.streams]
     jobs = steps = 0.0
     for span, turns in zip(script.spans, _turn_counts(script, setup, own_times), strict=True):
         tasks = span.loops * turns * (span.stage.batch or 1) or span.tasks
         jobs += tasks * script.attempts * demands[span.stream].jobs
         steps += tasks * script.attempts * demands[span.stream].steps
+    return jobs, steps
+
+
+def oversize(script: Script, setup: Setup, *, own_times: bool = True) -> str | None:
+    """Why no schedule can hold this script, if none can."""
+    jobs, steps = schedule_size(script, setup, own_times=own_times)
     for count, limit, what in (
         (jobs, MAX_JOBS_PER_REAL_RUN, "tasks, retries and subtasks"),
         (steps, MAX_STEPS_PER_REAL_RUN, "steps"),
@@ -50,20 +55,11 @@ def build_schedule(script: Script, setup: Setup, *, own_times: bool = True) -> S
     """Without `own_times` the tasks are someone else's, and may be quicker than their steps."""
     profile = script.profile
     tasks, batches = _tasks(script, setup, own_times)
-    retries = np.repeat(np.arange(script.attempts, dtype=np.uint64), len(tasks))
-    keys = np.tile(tasks["key"], script.attempts) + retries * RETRY_STEP
-    slower = np.array([span.stage.slower for span in script.spans])[tasks["span"]]
-    kind_of, slower, given_s = (
-        np.tile(each, script.attempts) for each in (tasks["kind"], slower, tasks["opening_s"])
-    )
-    roots = [
-        _Group(kind, rows.astype(np.int32), keys[rows], slower[rows], given_s[rows])
-        for kind in range(script.program.arriving_kinds)
-        for rows in [np.flatnonzero(kind_of == kind)]
-    ]
-    jobs, labels = _jobs(script, roots)
-    retried = slice(len(keys) - len(tasks))
-    growth = (profile.client.multiplier if profile.client else 1.0) ** retries[retried]
+    jobs, labels = _jobs(script, tasks)
+    retries = np.arange(1, script.attempts, dtype=np.uint64)[:, None]
+    retry_keys = (tasks["key"] + retries * RETRY_STEP).ravel()
+    growth = (profile.client.multiplier if profile.client else 1.0) ** (retries - 1)
+    pauses_s = script.program.backoff.draw(script.program.tables, retry_keys, BACKOFF)
     solo_of = np.array([span.stream if span.stage.periodic else NONE for span in script.spans])
     return Schedule(
         due_s=tasks["due_s"].copy(),
@@ -80,8 +76,7 @@ def build_schedule(script: Script, setup: Setup, *, own_times: bool = True) -> S
         resource_size=np.array([size for _, size in setup.resources], np.int32),
         attempts=script.attempts,
         timeout_s=script.timeout_s,
-        backoff_s=growth
-        * script.program.backoff.draw(script.program.tables, keys[retried], BACKOFF),
+        backoff_s=pauses_s * np.repeat(growth, len(tasks)),
         solo_of=solo_of[tasks["span"] if solo_of.max() != NONE else []].astype(np.int32),
         outage_from_s=script.outage_s[0],
         outage_to_s=script.outage_s[1],
@@ -92,8 +87,20 @@ def build_schedule(script: Script, setup: Setup, *, own_times: bool = True) -> S
     )
 
 
+def _attempts(script: Script, tasks: Arrivals) -> list[_Group]:
+    """For each kind."""
+    groups = []
+    attempts = np.arange(script.attempts, dtype=np.int32)[:, None]
+    for kind in range(script.program.arriving_kinds):
+        own = np.flatnonzero(tasks["kind"] == kind).astype(np.int32)
+        rows = (own + attempts * len(tasks)).ravel()
+        keys = (tasks["key"][own] + attempts.astype(np.uint64) * RETRY_STEP).ravel()
+        groups.append(_Group(kind, rows, keys, np.tile(own, script.attempts)))
+    return groups
+
+
 def _tasks(script: Script, setup: Setup, own_times: bool) -> tuple[Arrivals, dict[str, Any]]:
-    timed = np.concatenate([np.empty(0, ARRIVAL), *script.arrivals()])
+    timed = np.concatenate([np.empty(0, ARRIVAL), *script.draw_arrivals()])
     if not len(script.loops.span):
         return timed, {}
     looped, turns = write_turns(script, _turn_counts(script, setup, own_times))
@@ -148,16 +155,17 @@ def _routine_s(script: Script, routine: int, keys: Keys, slower: float) -> Float
     return total_s
 
 
-def _jobs(script: Script, roots: list[_Group]) -> tuple[dict[str, Any], tuple[Ints, Ints]]:
+def _jobs(script: Script, tasks: Arrivals) -> tuple[dict[str, Any], tuple[Ints, Ints]]:
     """The operations of the attempts, and of all their subtasks; and their kinds and parents."""
-    program, groups = script.program, list(roots)
+    program, roots = script.program, _attempts(script, tasks)
+    groups = list(roots)
     count, parents = sum(len(group.rows) for group in roots), []
     for group in groups:  # It grows as subtasks are found, so that theirs are found too.
         for index in program.ops_of(group.routine):
             if (op := program.ops[index]).code in (Op.SPAWN, Op.DETACH):
                 rows = np.arange(count, count := count + len(group.rows), dtype=np.int32)
                 keys = key_for(group.keys, np.full(1, index))
-                groups.append(_Group(op.target, rows, keys, group.slower, group.given_s))
+                groups.append(_Group(op.target, rows, keys, group.tasks))
                 parents.append(group.rows)
 
     lengths, pool_of, kind_of = np.empty((3, count), np.int32)
@@ -173,9 +181,10 @@ def _jobs(script: Script, roots: list[_Group]) -> tuple[dict[str, Any], tuple[In
             op, places = program.ops[index], first_op[group.rows] + offset
             op_code[places] = op.code
             if op.code in (Op.WAIT, Op.CPU):
-                drawn_s = Timing(op.table, op.value).draw(program.tables, group.keys, index)
-                drawn_s = drawn_s * group.slower if op.code == Op.WAIT else drawn_s
-                op_s[places] = group.given_s if op.table == GIVEN else drawn_s
+                for first in range(0, len(places), PIECE):  # A draw makes many temporary arrays.
+                    some = slice(first, first + PIECE)
+                    own = tasks[group.tasks[some]]
+                    op_s[places[some]] = _drawn_s(script, index, group.keys[some], own)
             elif op.code in (Op.SPAWN, Op.DETACH):
                 op_arg[places] = next(children).rows
             elif op.code == Op.FAIL:
@@ -185,3 +194,12 @@ def _jobs(script: Script, roots: list[_Group]) -> tuple[dict[str, Any], tuple[In
     attempts = np.full(count - sum(map(len, parents)), NONE, np.int32)
     jobs = {"first_op": first_op, "op_code": op_code, "op_arg": op_arg, "op_s": op_s}
     return jobs | {"pool_of": pool_of}, (kind_of, np.concatenate([attempts, *parents]))
+
+
+def _drawn_s(script: Script, index: int, keys: Keys, tasks: Arrivals) -> Floats:
+    op = script.program.ops[index]
+    if op.table == GIVEN:
+        return np.asarray(tasks["opening_s"])
+    slower = np.array([span.stage.slower if op.code == Op.WAIT else 1 for span in script.spans])
+    drawn_s: Floats = Timing(op.table, op.value).draw(script.program.tables, keys, index)
+    return drawn_s * slower[tasks["span"]]

@@ -5,7 +5,7 @@ writes it out as a `Schedule` for the real engines.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -111,13 +111,15 @@ class Script:
 
     def arrivals(self) -> Iterable[Arrivals]:
         """The timed tasks, in pieces. Nobody may change them."""
-        if self.tasks > MOST_KEPT_TASKS:
-            return timed_arrivals(self.spans, self.keys, self.program)
-        return self._kept_arrivals
+        return self.draw_arrivals() if self.tasks > MOST_KEPT_TASKS else self._kept_arrivals
+
+    def draw_arrivals(self) -> Iterator[Arrivals]:
+        """The same, with none kept. For a real run, that is time well spent to save memory."""
+        return timed_arrivals(self.spans, self.keys, self.program)
 
     @cached_property
     def _kept_arrivals(self) -> list[Arrivals]:
-        return list(timed_arrivals(self.spans, self.keys, self.program))
+        return list(self.draw_arrivals())
 
     @cached_property
     def loops(self) -> Loops:
