@@ -5,8 +5,8 @@ from pathlib import Path
 
 import psutil
 
-_CGROUP = Path("/sys/fs/cgroup")
-_MEMORY_LIMITS = ("memory.max", "memory/memory.limit_in_bytes")  # In versions 2 and 1.
+_CGROUP, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_MEMORY_LIMITS = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # In versions 2 and 1.
 
 
 def machine_cpus() -> int:
@@ -17,10 +17,15 @@ def machine_cpus() -> int:
 
 
 def machine_bytes() -> int:
+    """No library but Dask reads a cgroup's memory limit, and that one only at the top."""
     limits = [psutil.virtual_memory().total]
-    for name in _MEMORY_LIMITS:
-        with contextlib.suppress(OSError, ValueError):  # With no limit it says "max".
-            limits.append(int((_CGROUP / name).read_bytes()))
+    for line in _MEMBERSHIP.read_text("utf-8").splitlines() if _MEMBERSHIP.exists() else ():
+        _, controller, own = line.split(":", 2)
+        group = Path(own.lstrip("/"))
+        for each in (group, *group.parents) if controller in _MEMORY_LIMITS else ():
+            limit = _CGROUP / controller / each / _MEMORY_LIMITS[controller]
+            with contextlib.suppress(OSError, ValueError):  # With no limit it says "max".
+                limits.append(int(limit.read_bytes()))
     return min(limits)
 
 

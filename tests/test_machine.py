@@ -20,10 +20,14 @@ def runs_at_once() -> int:
     return _width(Experiment(profile, PythonEngine(), 1), orders, None)
 
 
-@pytest.mark.parametrize("name", ["memory.max", "memory/memory.limit_in_bytes"])
+@pytest.mark.parametrize(
+    "name", ["memory.max", "pods/memory.max", "memory/pods/ours/memory.limit_in_bytes"]
+)
 def test_a_memory_limit_leaves_room_for_fewer_runs(name, tmp_path, monkeypatch):
     monkeypatch.setattr(machine, "_CGROUP", tmp_path)
-    (tmp_path / "memory").mkdir()
+    monkeypatch.setattr(machine, "_MEMBERSHIP", membership := tmp_path / "cgroup")
+    membership.write_text("4:memory:/pods/ours\n1:cpu:/\n0::/pods/ours\n")
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / name).write_text("max\n")
     assert machine.machine_bytes() == psutil.virtual_memory().total
     assert runs_at_once() > 1

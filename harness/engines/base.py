@@ -52,6 +52,8 @@ class Watch:
     # Called when start-up is over. The runner starts few runs at a time, since a start-up takes
     # the CPU from runs that are measuring.
     on_ready: Callable[[], None] = lambda: None
+    # Called before that, by an engine that can hold its clock back. It returns when that may start.
+    await_turn: Callable[[], None] = lambda: None
     # Takes each piece of settled tasks. An exception that it raises ends the run.
     on_tasks: Callable[[Tasks], None] = lambda tasks: None
     on_log: Callable[[str], None] = lambda text: None  # Takes a service's output, at its end.

@@ -1,12 +1,14 @@
 """Plays a run in a driver process, as the python and jvm engines do.
 
-The talk has four messages (see `wire`):
+The talk has six messages (see `wire`):
 
 1. To the driver: `job_frames`, which are the schedule's fields, each pool's (with -1 for
    unbounded), and the caps.
-2. From it, empty: start-up is over, and the clock starts.
-3. From it, empty: the run has stopped.
-4. From it: the arrays and numbers of `Records`, `Inside` and `Gauges`, under their own names.
+2. From it, empty: start-up is over, but for any prestarted threads.
+3. To it, empty: begin.
+4. From it, empty: the clock starts.
+5. From it, empty: the run has stopped.
+6. From it: the arrays and numbers of `Records`, `Inside` and `Gauges`, under their own names.
    Gauges of pools go reading after reading. In place of `lag_s` comes `held_s` (see `lag`). A
    frame `extra_NAME` becomes the column NAME.
 """
@@ -52,6 +54,12 @@ class Driver:
     ready: Message  # The message that said so.
     cores: list[int]
 
+    def begin(self, watch: Watch) -> None:
+        watch.await_turn()
+        self.child.send(())
+        self.child.receive()
+        watch.on_ready()
+
     def results(self) -> tuple[Message, float]:
         """The last message, and the share of its cores that others used until the run stopped."""
         child = self.child
@@ -66,7 +74,7 @@ def play_in_driver(
     launch: Launch, pools: Sequence[PoolSpec], schedule: Schedule, caps: Caps, watch: Watch
 ) -> Records:
     with start_driver(launch, pools, schedule, caps, watch) as driver:
-        watch.on_ready()
+        driver.begin(watch)
         results, foreign_cpu_share = driver.results()
     return to_records(results, schedule, foreign_cpu_share)
 

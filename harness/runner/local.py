@@ -1,7 +1,9 @@
 """Plays runs side by side on this machine."""
 
+import itertools
 import queue
 import threading
+import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +14,9 @@ from harness.engines.base import Engine, Watch
 from harness.engines.machine_code import compile_declared
 from harness.machine import machine_cpus
 from harness.runner.experiment import Experiment, Order
-from harness.runner.side_by_side import duration_s, runs_that_fit, starts_at_once
+from harness.runner.side_by_side import START_GAP_S, duration_s, runs_that_fit, starts_at_once
+
+_LONGEST_HOLD_S = 10.0  # Well within the time after which a driver counts as hung.
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class LocalDispatcher:
                 yield from crowd.play(deque(orders))
             finally:
                 crowd.cancelled.set()
+                crowd.gate.open()
                 threads.shutdown(cancel_futures=True)
 
 
@@ -58,6 +63,28 @@ class _Playing:
     starting: bool = True
 
 
+class _Gate:
+    """Holds the first runs back until all have started up, which is then sooner and disturbs none.
+
+    They leave one by one, so that their bursts do not meet.
+    """
+
+    def __init__(self) -> None:
+        self._is_open = threading.Event()
+        self._until_s = time.monotonic() + _LONGEST_HOLD_S
+        self._places = itertools.count()
+
+    def open(self) -> None:
+        self._is_open.set()
+
+    def pass_through(self) -> None:
+        if not self._is_open.is_set():
+            place = next(self._places)
+            self._is_open.wait(self._until_s - time.monotonic())
+            self.open()
+            time.sleep(place * START_GAP_S)
+
+
 class _Crowd:
     """Starts runs while there is room, and makes less room when they turn out to lag."""
 
@@ -68,7 +95,7 @@ class _Crowd:
         width: int,
         cancelled: threading.Event,
     ) -> None:
-        self.cancelled = cancelled
+        self.cancelled, self.gate = cancelled, _Gate()
         self._experiment, self._threads, self._width = experiment, threads, width
         self._real, self._most_starting = experiment.engine.real, starts_at_once(width)
         self._playing: set[_Playing] = set()
@@ -79,6 +106,8 @@ class _Crowd:
         while waiting or self._playing:
             while waiting and self._has_room():
                 self._start(waiting.popleft())
+            if not any(each.starting for each in self._playing):
+                self.gate.open()
             try:
                 playing, future = self._news.get(timeout=0.5)  # Windows needs this for Ctrl-C.
             except queue.Empty:
@@ -98,9 +127,15 @@ class _Crowd:
         self._playing.add(playing)
         for each in self._playing:
             each.neighbours = max(each.neighbours, len(self._playing) - 1)
-        watch = Watch(self.cancelled)
-        if self._real:
-            watch = replace(watch, on_ready=lambda: self._news.put((playing, None)))
+
+        def report() -> None:
+            self._news.put((playing, None))
+
+        def await_turn() -> None:
+            report()
+            self.gate.pass_through()
+
+        watch = Watch(self.cancelled, report, await_turn) if self._real else Watch(self.cancelled)
         future = self._threads.submit(self._experiment.play, order, watch)
         future.add_done_callback(lambda done: self._news.put((playing, done)))
 

@@ -13,6 +13,7 @@ from harness.workload.demand import drain_s, run_demand, run_length_s, task_dema
 from harness.workload.script import Script
 
 MOST_SIDE_BY_SIDE = 128
+START_GAP_S = 0.02  # Between the clocks of runs that are started together.
 _CPU_BUDGET = 0.7  # Of the machine. The rest keeps wake-ups prompt.
 _CPU_BOUND_CORES = 0.25  # A run whose tasks burn more than this gets the machine to itself.
 _RUNS_PER_START = 16
@@ -38,8 +39,7 @@ def runs_that_fit(experiment: Experiment, orders: Sequence[Order], cores: float)
         return 1
     job_s = engine.cpu_per_job_s + profile.payload * _TOUCH_S_PER_BYTE
     steps = max(needs.steps / max(tasks, 1), 1)
-    # Runs start at different times, so their peaks seldom meet.
-    rate = (_peak_per_s(script, 1.0) + tasks / max(script.duration_s, 1)) / 2
+    rate = _peak_per_s(script, MOST_SIDE_BY_SIDE * START_GAP_S)  # Shorter peaks seldom meet.
     by_cpu = cores * _CPU_BUDGET / (engine.idle_cores + 2 * burnt + rate * steps * job_s + 1e-4)
     jobs, _ = schedule_size(script, setup, own_times=engine.own_times)
     run_bytes = engine.process_bytes + jobs * _BYTES_PER_JOB
@@ -70,7 +70,7 @@ def duration_s(experiment: Experiment, orders: Sequence[Order], width: int) -> f
     length_s = run_length_s(profile, min(order.cell.load for order in orders))
     run_s = length_s + min(4 * task_demand(profile).elapsed_s, drain_s(profile)) + start_s
     waves_s = math.ceil(len(orders) / width) * run_s
-    return waves_s + min(len(orders), width) * start_s / starts_at_once(width)
+    return waves_s + min(len(orders), width) * (start_s / starts_at_once(width) + START_GAP_S)
 
 
 def _peak_per_s(script: Script, window_s: float) -> float:

@@ -56,10 +56,10 @@ def build_schedule(script: Script, setup: Setup, *, own_times: bool = True) -> S
     profile = script.profile
     tasks, batches = _tasks(script, setup, own_times)
     jobs, labels = _jobs(script, tasks)
-    retries = np.arange(1, script.attempts, dtype=np.uint64)[:, None]
-    retry_keys = (tasks["key"] + retries * RETRY_STEP).ravel()
-    growth = (profile.client.multiplier if profile.client else 1.0) ** (retries - 1)
-    pauses_s = script.program.backoff.draw(script.program.tables, retry_keys, BACKOFF)
+    retried = np.arange(script.attempts - 1, dtype=np.uint64)[:, None]
+    retried_keys = (tasks["key"] + retried * RETRY_STEP).ravel()
+    growth = (profile.client.multiplier if profile.client else 1.0) ** retried
+    pauses_s = script.program.backoff.draw(script.program.tables, retried_keys, BACKOFF)
     solo_of = np.array([span.stream if span.stage.periodic else NONE for span in script.spans])
     return Schedule(
         due_s=tasks["due_s"].copy(),
@@ -202,4 +202,5 @@ def _drawn_s(script: Script, index: int, keys: Keys, tasks: Arrivals) -> Floats:
         return np.asarray(tasks["opening_s"])
     slower = np.array([span.stage.slower if op.code == Op.WAIT else 1 for span in script.spans])
     drawn_s: Floats = Timing(op.table, op.value).draw(script.program.tables, keys, index)
-    return drawn_s * slower[tasks["span"]]
+    drawn_s *= slower[tasks["span"]]
+    return drawn_s

@@ -108,3 +108,17 @@ def test_loads_go_in_the_order_given():
     trial = Trial(experiment, LocalDispatcher(), 1, on_run=lambda run: played.append(run.cell.load))
     trial.screen([Cell(Setup.of(parse_pool("fixed/40")), load) for load in (1, 4, 2)], 2)
     assert played == [1, 1, 4, 4, 2, 2]
+
+
+def test_no_clock_starts_until_the_first_runs_have_all_started_up():
+    events = []
+
+    class Holding(Laggy):
+        def play(self, setup, script, watch):
+            events.append("up")
+            watch.await_turn()
+            events.append("clock")
+            return super().play(setup, script, watch)
+
+    assess(Holding(), GOOD, "fixed/20", "fixed/30")
+    assert events == ["up"] * 10 + ["clock"] * 10

@@ -22,7 +22,11 @@ _FIRST_HEAP_BYTES = 96 * _MIB
 _SLOT_BYTES = 4  # Of an array queue.
 
 # Many JVMs share a few cores, so each keeps its compiler cheap. The user's options override these.
-_FRUGAL = ("-XX:TieredStopAtLevel=1",)
+_FRUGAL = (
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:ArchiveRelocationMode=0",  # The JVMs then share the pages of the archived classes.
+)
 _DEFAULTS = (
     "-XX:-UsePerfData",
     "-XX:+SuppressFatalErrorMessage",

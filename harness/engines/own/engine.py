@@ -129,7 +129,7 @@ class OwnCodeEngine(ScheduledEngine):
             with start_driver(launch, setup.specs, schedule, self.caps, watch) as driver:
                 if problem := driver.ready.get("error"):
                     raise RunError(problem)
-                watch.on_ready()
+                driver.begin(watch)
                 message, foreign_cpu_share = driver.results()
         except RunError as error:
             raise RunError(f"while it ran {self.task}, {error}") from None

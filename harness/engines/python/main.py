@@ -43,18 +43,22 @@ def run_driver(serve: Callable[[], None]) -> None:
 def _serve() -> None:
     orders, answers = _private_pipes()
     message = read_message(orders)
-    threading.Thread(target=_exit_with_parent, args=[orders], daemon=True).start()
+    begin = threading.Event()
+    listener = threading.Thread(target=_follow_parent, args=[orders, begin], daemon=True)
+    listener.start()
     task = None
     if "task" not in message:
         gc.disable()  # Jobs make no cycles, and collecting over a long queue would stall arrivals.
     elif (task := _own_task(message, answers)) is None:
-        _exit_with_parent(orders)
+        return listener.join()
+    write_message(answers, ())
+    begin.wait()
     dispatcher = Dispatcher(Plan.from_message(message), task=task.run if task else None)
     write_message(answers, ())
     results = dispatcher.play()
     write_message(answers, ())
     write_message(answers, (results | (task.results() if task else {})).items())
-    _exit_with_parent(orders)  # It reads this process's CPU time first.
+    return listener.join()  # The parent reads this process's CPU time first.
 
 
 def _private_pipes() -> tuple[IO[bytes], IO[bytes]]:
@@ -97,9 +101,10 @@ def sharpen_timers() -> None:
             Path("/proc/self/timerslack_ns").write_text("1000", encoding="ascii")
 
 
-def _exit_with_parent(orders: IO[bytes]) -> NoReturn:
+def _follow_parent(orders: IO[bytes], begin: threading.Event) -> NoReturn:
+    """All that it has left to say is "begin". The process ends when it closes the pipe."""
     while os.read(orders.fileno(), 4096):
-        pass
+        begin.set()
     if sys.platform != "win32" and os.getsid(0) == os.getpid():
         os.killpg(0, signal.SIGKILL)  # With any process that a task started.
     os._exit(0)

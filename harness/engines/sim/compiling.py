@@ -12,9 +12,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _jitable(**options: Any) -> Callable[[Function], Function]:
-    register = register_jitable(
-        error_model="numpy", no_cfunc_wrapper=True, no_cpython_wrapper=True, **options
-    )
+    register = register_jitable(error_model="numpy", **options)
     return cast(Callable[[Function], Function], register)
 
 

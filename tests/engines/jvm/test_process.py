@@ -33,6 +33,8 @@ def test_driver_halts_when_its_input_closes(mid_run):
             case = case_of("1/1/1", **LONG_RUN)
             write_message(child.stdin, driver.job_frames(case.setup.specs, case.schedule(), Caps()))
             read_message(child.stdout)
+            write_message(child.stdin, ())
+            read_message(child.stdout)
         child.stdin.close()
         assert child.wait(timeout=30) == 0
         assert child.stdout.read() == b""

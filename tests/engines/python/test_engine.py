@@ -86,9 +86,9 @@ def test_driver_loads_nothing_heavy():
     assert b"pydantic" not in loaded
 
 
-@pytest.mark.parametrize("messages_read", [None, 0, 1])
+@pytest.mark.parametrize("messages_read", [None, 0, 1, 2])
 def test_driver_exits_when_its_input_closes(messages_read):
-    """Within the schedule, during start-up, or with the run under way."""
+    """Within the schedule, during start-up, before its turn, or with the run under way."""
     case = case_of("single", arrivals=[burst(1)], steps=[wait(50)])
     job = io.BytesIO()
     write_message(job, job_frames(case.setup.specs, case.schedule(), case.caps))
@@ -96,7 +96,9 @@ def test_driver_exits_when_its_input_closes(messages_read):
     with subprocess.Popen(driver_command(), stdin=pipe, stdout=pipe) as driver:
         driver.stdin.write(job.getvalue()[: 100 if messages_read is None else None])
         driver.stdin.flush()
-        for _ in range(messages_read or 0):
+        for number in range(messages_read or 0):
+            if number:
+                write_message(driver.stdin, ())
             read_message(driver.stdout)
         driver.stdin.close()
         assert driver.wait(20) == 0

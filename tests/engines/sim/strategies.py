@@ -62,6 +62,33 @@ def pools(draw):
     return f"{core}/{most}/{queue}:{policy}"
 
 
+def plain_services():
+    """Arguments for `play`, of runs that the simulator's shorter loop can play."""
+    waits = st.lists(st.fixed_dictionaries({"wait": times}), min_size=1, max_size=2)
+    warmup = st.just(poisson(30, 1) | {"warmup": True})
+    stages = st.lists(timed_stages.filter(lambda stage: "periodic" not in stage), min_size=1)
+    kinds = st.tuples(waits, waits).map(
+        lambda both: [{"name": f"k{n}", "steps": both[n], "share": "50%"} for n in range(2)]
+    )
+    return st.fixed_dictionaries(
+        {
+            "arrivals": st.builds(list.__add__, st.lists(warmup, max_size=1), stages),
+            "mix": kinds,
+            "pool": pools(),
+            "pool_options": options,
+            "callers": st.sampled_from([1, 3, 200]),
+            "drain": st.sampled_from(["100ms", "1h"]),
+            "caps": st.sampled_from([Caps(), Caps(threads=9)]),
+            "detail": st.booleans(),
+        },
+        optional={
+            "fail": st.just("20%"),
+            "payload": st.just("64KiB"),
+            "memory_limit": st.just("3MiB"),
+        },
+    )
+
+
 def services(stages=timed_stages | looping_stages):
     """Arguments for `play`."""
     arrivals = st.lists(stages, min_size=1, max_size=3)

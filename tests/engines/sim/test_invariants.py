@@ -12,12 +12,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from harness.analysis.tally import Tally
+from harness.analysis.windows import Window
 from harness.engines.codes import Outcome, Stop
+from harness.engines.sim import arming
 from harness.engines.sim.costs import INSTANT
 from harness.engines.tasks import Part
 from harness.workload import arrivals
 from harness.workload.program import Op
-from tests.engines.sim.strategies import services, timed_stages
+from tests.engines.sim.strategies import plain_services, services, timed_stages
 from tests.engines.sim.support import Played, burst, play, poisson, spawn, wait
 
 CLOSE_S = 1e-5  # Latencies are single precision.
@@ -119,6 +122,35 @@ def test_nothing_depends_on_where_pieces_are_cut_or_on_detail(service, piece):
         assert_same(whole, play(**service | {"detail": not service["detail"]}))
 
 
+@settings(max_examples=300)
+@given(plain_services())
+def test_the_shorter_loop_plays_just_what_the_whole_one_does(service):
+    short = play(**service)
+    assert arming.is_plain(short.script)
+    with mock.patch.object(arming, "is_plain", return_value=False):
+        whole = play(**service)
+    assert_same(short, whole)
+    for ours, theirs in zip(short.pieces, whole.pieces, strict=True):
+        np.testing.assert_equal(ours.spent_ms, theirs.spent_ms)
+
+
+@given(services())
+def test_a_tally_counts_what_numpy_does(service):
+    run = play(**service)
+    tally = Tally(run.script, run.setup, detail=True, watch_end=True)
+    for piece in run.pieces:
+        tally.add(piece)
+    arrived = run.tasks.where(run.tasks.kind < run.script.program.arriving_kinds)
+    completed_ms = np.sort(arrived.latency_ms[arrived.outcome == Outcome.COMPLETED])
+    counts = tally.over(Window())
+    assert counts.outcomes.tolist() == np.bincount(arrived.outcome, minlength=8).tolist()
+    assert counts.caller_ran == arrived.caller_ran.sum()
+    found_ms = counts.latency.at_ranks(np.arange(len(completed_ms)) + 1)
+    np.testing.assert_allclose(found_ms, completed_ms, rtol=1e-3, atol=1e-3)
+    assert tally.detail.arrived.sum() == len(arrived)
+    assert tally.detail.table(tally.kinds_of[()]).sum() == len(completed_ms)
+
+
 def test_more_jobs_than_a_piece_or_the_first_slots_hold_are_all_settled():
     steps = [{"cpu": "1ms"}, spawn(1, {"wait": EXPONENTIAL}, join=False)]
     client = {"timeout": "100s", "retries": 1}
@@ -132,6 +164,8 @@ def test_no_index_is_out_of_bounds():
         f"{__file__}::{test.__name__}"
         for test in (
             test_nothing_depends_on_where_pieces_are_cut_or_on_detail,
+            test_the_shorter_loop_plays_just_what_the_whole_one_does,
+            test_a_tally_counts_what_numpy_does,
             test_more_jobs_than_a_piece_or_the_first_slots_hold_are_all_settled,
         )
     ]

@@ -5,8 +5,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.util.concurrent.CountDownLatch;
 
-/** The driver process. Its four messages are listed in harness/engines/driver.py. */
+/** The driver process. Its messages are listed in harness/engines/driver.py. */
 public final class Main {
     private static final int CRASHED = 70;
 
@@ -49,7 +50,8 @@ public final class Main {
         } catch (EOFException parentIsGone) {
             return;
         }
-        Thread watcher = new Thread(() -> haltWithParent(wire), "parent-watcher");
+        CountDownLatch begin = new CountDownLatch(1);
+        Thread watcher = new Thread(() -> followParent(wire, begin), "parent-watcher");
         watcher.start();
         OwnTask task = null;
         if (message.has("task") && (task = ownTask(message, wire)) == null) {
@@ -72,9 +74,11 @@ public final class Main {
                 run.fail(error);
             }
         });
-        run.prepare();
         heap.leaveOnlyTheLimit();
         Pauses pauses = new Pauses();
+        wire.end();
+        begin.await();
+        run.prepare(); // Only now, since the keep-alive of a prestarted thread runs from here.
         wire.end();
         run.play(pauses);
         wire.end();
@@ -103,9 +107,12 @@ public final class Main {
         return null;
     }
 
-    private static void haltWithParent(Wire wire) {
+    /** All that it has left to say is "begin". The process ends when it closes the pipe. */
+    private static void followParent(Wire wire, CountDownLatch begin) {
         try {
-            wire.awaitClose();
+            while (wire.awaitByte()) {
+                begin.countDown();
+            }
             ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
         } finally {
             Runtime.getRuntime().halt(0);

@@ -7,6 +7,7 @@ import java.lang.management.ManagementFactory;
 final class Rehearsal {
     private static final double WARM_UP_S = 0.1; // As many jobs as the run has in this time,
     private static final int FEWEST_JOBS = 24; // but enough to load every class,
+    private static final int COMPILING_JOBS = 400; // and to compile now what the run would later,
     private static final int MOST_JOBS = 3000; // and no more than the compiler needs.
     private static final double GAP_S = 20e-6;
     private static final double LONGEST_S = 5; // Reached only on a starved machine.
@@ -18,7 +19,8 @@ final class Rehearsal {
     /** Loads and compiles the code that the run will use, the rejection policy's included. */
     static void warmUp(Schedule real, Settings settings) throws InterruptedException {
         double perWarmUp = real.jobs() * WARM_UP_S / Math.max(real.durationS, WARM_UP_S);
-        int jobs = (int) Math.max(FEWEST_JOBS, Math.min(MOST_JOBS, perWarmUp));
+        double wanted = Math.max(perWarmUp, Math.min(real.jobs(), COMPILING_JOBS));
+        int jobs = (int) Math.max(FEWEST_JOBS, Math.min(MOST_JOBS, wanted));
         byte work = real.uses(Schedule.CPU) ? Schedule.CPU : Schedule.WAIT;
         Schedule schedule = real.resourceSize.length > 0
                 ? repeated(jobs, Schedule.ACQUIRE, work, Schedule.WAIT, Schedule.RELEASE)

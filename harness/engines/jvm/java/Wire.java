@@ -41,13 +41,12 @@ final class Wire {
         }
     }
 
-    void awaitClose() {
+    /** False once the parent has closed the pipe. */
+    boolean awaitByte() {
         try {
-            while (in.read() >= 0) {
-                // Nothing follows the first message.
-            }
+            return in.read() >= 0;
         } catch (IOException broken) {
-            // A broken pipe is a closed one.
+            return false;
         }
     }
 
