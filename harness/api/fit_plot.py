@@ -35,9 +35,8 @@ def plot_png(observation: Observation, draft: Draft, check: SelfCheck | None) ->
 def _seen_rates(source: Log | Metrics) -> tuple[Floats, Floats]:
     if isinstance(source, Log):
         bins = int(np.clip(source.start_s.size // 20, 8, 200))
-        width_s = max(source.start_s.max(), 0.01) * (1 + 1e-9) / bins
-        counts = np.bincount((source.start_s / width_s).astype(np.intp), minlength=bins)
-        return counts / width_s, np.arange(bins + 1) * width_s
+        counts, edges_s = np.histogram(source.start_s, bins, (0, max(source.start_s.max(), 0.01)))
+        return counts / edges_s[1], edges_s
     assert source.rates
     parts = parts_to_play(source.rates, source.closer)
     lengths_s = np.concatenate([np.diff(part.edges_s) for part in parts])

@@ -19,7 +19,6 @@ from harness.importers.options import FitOptions
 from harness.importers.sources import is_url
 
 Source = str | os.PathLike[str]
-_SIMULATOR = ["harness.api.self_check", "harness.engines.sim.engine"]
 
 
 @dataclass(frozen=True)
@@ -82,11 +81,10 @@ def fit(
     saving.refuse_to_replace(list(map(Path, inputs)), files, force)
     self_check &= not (replay or chosen.task_time)
     with ThreadPoolExecutor(1) as background:
-        # Loading these takes as long as reading millions of rows.
-        for module in _SIMULATOR * self_check + ["harness.api.fit_plot"] * ("plot" in files):
-            background.submit(importlib.import_module, module)
+        if self_check:  # Loading the simulator takes as long as reading millions of rows.
+            background.submit(lambda: importlib.import_module("harness.api.self_check").get_ready())
         observation = observe(sources, chosen)
-    draft = draft_profile(observation, chosen, replay)
+        draft = draft_profile(observation, chosen, replay)
     check = _check(draft, observation) if self_check else None
     heading = f"{observation.kind}: {writing.describe(observation.summary)}."
     notes = observation.notes + draft.notes

@@ -44,6 +44,11 @@ def durations_ms(rows: Rows, column: str, unit: str | None) -> Floats:
     first = rows.frame[column].head(100).cast(pl.String)
     if unit and not first.str.contains(r"\d ?[a-zA-Zµμ]*[sS]\s*$").any():
         return rows.numbers(column) * UNIT_MS[unit]
+    word = re.sub(r"^[\d.]+", "", first[0] or "")
+    if (own := _unit(word.strip().lower())) and rows.frame[column].str.ends_with(word).all():
+        bare = rows.frame[column].str.strip_suffix(word)  # As they nearly always are: all alike.
+        if bare.str.tail(1).is_between(pl.lit("0"), pl.lit("9")).all():
+            return rows.adding(bare).numbers(column) * UNIT_MS[own]
     text = rows.text(column).str.strip_prefix("PT")
     numbers = text.str.strip_chars_end(f"{ascii_letters}µμ ")
     words = text.str.slice(numbers.str.len_chars())
@@ -115,13 +120,18 @@ class Stamps:
         return [form for form, count in counts.items() if count == best]
 
     def _dates_ms(self, rows: Rows, formats: list[str]) -> Floats:
-        text, fraction_ms = rows.text(self._column), None
-        if not self._own_format:
-            text, fraction_ms = _without_fractions(text)
+        text = rows.frame[self._column].cast(pl.String).fill_null("")
+        is_settled = len(formats) == 1 and not self._own_format
+        if is_settled and (since_ms := _since_first_ms(text, formats[0])) is not None:
+            return self._any_dates_ms(rows, text.head(1), formats) + since_ms
+        return self._any_dates_ms(rows, text, formats)
+
+    def _any_dates_ms(self, rows: Rows, text: pl.Series, formats: list[str]) -> Floats:
         # Thousands of rows share a second, so each distinct text is parsed once.
         runs = text.alias("text").rle().struct.unnest()
         distinct = runs["value"].unique(maintain_order=True)
-        tidy = distinct if self._own_format else _tidied(distinct)
+        bare = distinct.str.strip_chars()
+        tidy = bare if self._own_format else _tidied(bare)
         readings = {form: _parse_ms(tidy, form) for form in formats}
         best = max(reading.count() for reading in readings.values())
         self._formats = [form for form in formats if readings[form].count() == best]
@@ -144,18 +154,23 @@ class Stamps:
             )
             row = (text == distinct.filter(differs)[0]).arg_true()[0]
             raise rows.error(row, self._column, problem)
-        return stamps_ms if fraction_ms is None else stamps_ms + fraction_ms
+        return stamps_ms
 
 
-def _without_fractions(dates: pl.Series) -> tuple[pl.Series, Floats | None]:
-    """The dates to the second, and the rest in milliseconds, if all have it in one place."""
-    found = re.search(r":\d\d:\d\d(?=[.,])(.)(\d{1,9})(?!\d)", dates[0]) if dates.len() else None
-    if found and (dates.str.len_bytes() == len(dates[0])).all():
-        digits = dates.str.slice(found.start(2), len(found[2])).cast(pl.UInt32, strict=False)
-        if not digits.has_nulls() and (dates.str.slice(found.start(1), 1) == found[1]).all():
-            whole = dates.str.head(found.start(1)) + dates.str.slice(found.end())
-            return whole, digits.to_numpy() / 10 ** (len(found[2]) - 3)
-    return dates, None
+def _since_first_ms(dates: pl.Series, form: str) -> Floats | None:
+    """If all have a fraction and are spelled just as the first is, which is far quicker to read."""
+    spelling = r".*?\d([Tt:_]| +)\d\d:\d\d:\d\d([.,])((?:\d{3}){1,3})(Z?| ?[-+][\d:]+)"
+    if not (found := re.fullmatch(spelling, dates[0])):
+        return None
+    before, mark, digits, after = found.groups()
+    exact = f"{form.partition(' %H')[0]}{before}%H:%M:%S{mark}%{len(digits)}f{after}"
+    with suppress(pl.exceptions.PolarsError):
+        parsed = dates.str.to_datetime(exact, time_unit="us", strict=False, cache=False)
+        if not parsed.has_nulls():
+            epoch_us = parsed.to_physical().to_numpy()
+            since_ms: Floats = (epoch_us - epoch_us[0]) / 1000
+            return since_ms
+    return None
 
 
 def _tidied(dates: pl.Series) -> pl.Series:

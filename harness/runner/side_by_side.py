@@ -10,7 +10,7 @@ from harness.machine import free_bytes, machine_cpus
 from harness.runner.experiment import Experiment, Order
 from harness.workload.build import schedule_size
 from harness.workload.demand import drain_s, run_demand, run_length_s, task_demand
-from harness.workload.script import Script
+from harness.workload.script import MOST_KEPT_TASKS, Script
 
 MOST_SIDE_BY_SIDE = 128
 START_GAP_S = 0.02  # Between the clocks of runs that are started together.
@@ -21,8 +21,9 @@ _MEMORY_BUDGET = 0.5
 _BYTES_PER_JOB = 250  # The schedule and the records, here and in the run's process.
 _BYTES_PER_THREAD = 100_000
 _TOUCH_S_PER_BYTE = 3e-10
-# Drawing and adding up a task; each of its steps; and setting up and measuring a run.
+# Adding up a task; each of its steps; and setting up and measuring a run.
 _SIMULATED_TASK_S, _SIMULATED_STEP_S, _SIMULATED_RUN_S = 15e-9, 35e-9, 1e-3
+_DRAWN_TASK_S = 30e-9  # In a run that is too long for its arrivals to be kept.
 _START_S_PER_BYTE = 2e-9  # A larger runtime takes longer to start.
 
 
@@ -64,6 +65,7 @@ def duration_s(experiment: Experiment, orders: Sequence[Order], width: int) -> f
         task_s = _SIMULATED_TASK_S + needs.steps / max(count, 1) * _SIMULATED_STEP_S
         alike = {(order.cell.load, order.cell.setup.replicas): order.cell for order in orders}
         tasks = {key: experiment.tasks(cell) for key, cell in alike.items()}
+        task_s += _DRAWN_TASK_S * (min(tasks.values()) > MOST_KEPT_TASKS)
         played = sum(tasks[order.cell.load, order.cell.setup.replicas] for order in orders)
         return math.ceil(len(orders) / width) * (played / len(orders) * task_s + _SIMULATED_RUN_S)
     start_s = 0.05 + engine.process_bytes * _START_S_PER_BYTE

@@ -90,6 +90,9 @@ class Block:
             encoding="utf8" if self.is_ascii else "utf8-lossy",
         )
 
+    def lines(self) -> pl.Series:
+        return self.parse("\0", [0], quoted=False).to_series()
+
     def text_lines(self) -> list[str]:
         return self.data.decode("utf-8", errors="replace").split("\n")[1:-1]
 
@@ -163,7 +166,7 @@ def _survey(data: bytes) -> tuple[int, int, int]:
     """How many quotes and newlines there are, and the highest byte."""
     # Several times as fast as bytes.count, in slices that fit the processor's cache.
     quotes = newlines = highest = 0
-    for part in np.array_split(np.frombuffer(data, np.uint8), 1 + len(data) // 2**21):
+    for part in np.array_split(np.frombuffer(data, np.uint8), 1 + len(data) // 2**18):
         quotes += int(np.count_nonzero(part == _QUOTE))
         newlines += int(np.count_nonzero(part == _NEWLINE))
         highest = max(highest, int(part.max()))

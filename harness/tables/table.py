@@ -214,7 +214,7 @@ def read_lines(path: Path, lenient: bool = False) -> Iterator[Rows]:
 
 
 def lines_of(path: Path, block: Block, lenient: bool) -> Rows:
-    lines = block.parse("\0", [0], quoted=False).to_series().str.strip_chars(" \t\r\ufeff")
+    lines = block.lines().str.strip_chars(" \t\r\ufeff")
     frame = pl.DataFrame({TEXT: lines}).with_row_index(LINE, block.first_line)
     return Rows(path, frame, lenient=lenient).where(pl.col(TEXT) != "")
 

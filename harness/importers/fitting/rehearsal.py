@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
-from typing import Any
 
 import numpy as np
 
@@ -80,17 +79,17 @@ class Rehearsal:
     def repeats(self) -> int:
         return 9 if _tasks(self.draft.stages) < MOST_TASKS / 2 else 5
 
-    def judge(self, runs: Sequence[Mapping[str, Any]]) -> SelfCheck:
+    def judge(self, runs: Sequence[Mapping[str, float]]) -> SelfCheck:
         """The observed run is one draw of chance, so it need only lie among the played ones."""
         found = []
         for percent, (low_s, about_s, high_s) in self.latencies_s.items():
             # A run that completed nothing has no latency.
             played_ms = (run[f"latency_p{percent}_ms"] for run in runs)
-            played_s = [np.inf if ms is None else ms / 1000 for ms in played_ms]
+            played_s = [np.inf if np.isnan(ms) else ms / 1000 for ms in played_ms]
             reaches = max(played_s) * (1 + _WITHIN) + _WITHIN_S >= low_s
             stays = min(played_s) <= high_s * (1 + _WITHIN) + _WITHIN_S
             found.append(Comparison(f"p{percent}", about_s, *_spread(played_s), reaches and stays))
-        losses = [run["loss_rate"] or 0.0 for run in runs]
+        losses = np.nan_to_num([run["loss_rate"] for run in runs]).tolist()
         slack = max(_WITHIN_LOSS, _WITHIN * self.loss)
         agrees = min(losses) - slack <= self.loss <= max(losses) + slack
         return SelfCheck([*found, Comparison("loss", self.loss, *_spread(losses), agrees)])

@@ -1,4 +1,4 @@
-"""The quick way through an access log: most are tables, with spaces between their cells.
+"""The quick way through a log of lines: most are tables, with spaces between their cells.
 
 A format's patterns alone say what a line means. Here they show which cells hold each part, and
 a block whose lines all have that layout is split without them, at a quarter of the cost.
@@ -24,10 +24,22 @@ class _Place:
     before: str  # The text around the part, in its cells.
     after: str
 
-    @property
-    def text(self) -> pl.Expr:
-        cells = [pl.col(str(cell)) for cell in self.cells]
-        return pl.concat_str(cells, separator=" ") if len(cells) > 1 else cells[0]
+    def part(self, cells: pl.DataFrame) -> pl.Series | None:
+        """None if the text around it differs in any line."""
+        own, repeats = cells.select(map(str, self.cells)), None
+        if own.width > 1:  # A time stamp, which many lines in a row share.
+            changes = own.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
+            own, repeats = own.filter(changes.to_series()), changes.to_series().cum_sum() - 1
+            own = own.select(pl.concat_str(pl.all(), separator=" "))
+        text = own.to_series()
+        if self.before or self.after:
+            bare = text.str.strip_prefix(self.before) if self.before else text
+            bare = bare.str.strip_suffix(self.after) if self.after else bare
+            cut = (text.str.len_bytes() - bare.str.len_bytes()).sum()
+            if cut != len(f"{self.before}{self.after}".encode()) * text.len():
+                return None
+            text = bare
+        return None if text.has_nulls() else text if repeats is None else text.gather(repeats)
 
 
 @dataclass(frozen=True)
@@ -41,7 +53,7 @@ class Layout:
         return " ".join(map(str, range(self.width + 1)))
 
     def split(self, block: Block) -> pl.DataFrame | None:
-        """The parts of every line, and its `request`. None if any line has another layout."""
+        """The parts of every line, and any `request`. None if any line has another layout."""
         if block.quotes % 2 or b"\\" in block.data:
             return None
         last, spare = self.width - 1, self.width
@@ -52,32 +64,21 @@ class Layout:
             return None
         if not (cells[str(last)].count() == block.line_count and not cells[str(spare)].count()):
             return None
-        parts = {}
-        for part, place in self.places.items():
-            text = cells.select(place.text).to_series()
-            if place.before or place.after:
-                if not (text.str.starts_with(place.before) & text.str.ends_with(place.after)).all():
-                    return None
-                text = text.str.slice(len(place.before))
-                text = text.str.head(-len(place.after)) if place.after else text
-            parts[part] = text
+        parts = {name: place.part(cells) for name, place in self.places.items()}
+        if any(part is None for part in parts.values()):
+            return None
         # A line that is no request may be as wide as one by chance, but has no time in its place.
-        is_timed = (
-            "took" not in parts
-            or (parts["took"].str.head(1).is_between(pl.lit("0"), pl.lit("9"))).all()
-        )
-        return (
-            pl.DataFrame(parts)
-            if is_timed and not any(p.has_nulls() for p in parts.values())
-            else None
-        )
+        took = parts.get("took")
+        is_timed = took is None or took.is_between(pl.lit("0"), pl.lit(":"), "left").all()
+        return pl.DataFrame(parts) if is_timed else None
 
 
 def find_layout(patterns: Sequence[str], head: Sequence[str]) -> Layout | None:
     """The layout of the first line, if splitting by it gives what the patterns do on the others."""
     lines = [line for line in head[:_LINES_COMPARED] if "\\" not in line]
-    if not lines or not all(found := [re.search(each, lines[0]) for each in (*patterns, _REQUEST)]):
+    if not lines or not all(found := [re.search(each, lines[0]) for each in patterns]):
         return None
+    found.append(re.search(_REQUEST, lines[0]))
     spans = [cell.span(cell.lastindex or 0) for cell in _CELL.finditer(lines[0])]
     places = {}
     for match in filter(None, found):

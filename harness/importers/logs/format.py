@@ -99,14 +99,14 @@ def _batches(
             for part in ("status", "method", "name")
         )
         if method is not None and name is not None:
-            name = method.fill_null("") + " " + name
+            name = pl.DataFrame([method.fill_null(""), name.alias("name")]).to_struct()
         yield Batch(stamp_ms, took_ms, name, None if status is None else _failed(status, form))
     if others and not form.has_other_records:
         reading.notes.append(f"Lines left out for not being timed requests: {others:,}.")
 
 
 def _failed(status: pl.Series, form: Format) -> pl.Series:
-    values = status.unique()
+    values = status.filter(status != "200").unique()  # Leaving out the usual one saves time.
     return status.is_in(
         values.filter(values.str.strip_chars().str.contains(form.failure)).to_list()
     )

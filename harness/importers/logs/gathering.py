@@ -119,7 +119,7 @@ class _Requests:
     def _named(self, path: Path, batch: Batch, reading: Reading, readable: Mask) -> Mask:
         if batch.names is None:
             raise selection.unknown_names(path, self.options.names, None)
-        self._other_names = names = _tidied(batch.names, reading)
+        self._other_names = names = _tidied(batch.names_of(slice(None)), reading)
         named: Mask = selection.matches(names, self.options.names).to_numpy()
         self._left_out["Requests left out for having other names"] += int((readable & ~named).sum())
         return named
@@ -131,7 +131,7 @@ class _Requests:
         drawn = np.flatnonzero(lots < self._sample_size / (self._count + kept.size))
         names = pl.repeat("", drawn.size, eager=True)
         if batch.names is not None:
-            names = batch.names[kept[drawn]] + ""  # A copy, which frees the rest of the block.
+            names = batch.names_of(kept[drawn])
         columns = {"row": self._count + drawn, "lot": lots[drawn], "name": names}
         self._samples.append(pl.DataFrame(columns))
         self._count += kept.size

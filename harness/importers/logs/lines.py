@@ -51,7 +51,8 @@ def _blocks(path: Path, head: Sequence[str], form: Format, options: FitOptions) 
     layout = None if "(?P<times>" in form.patterns[-1] else find_layout(form.patterns, head)
     for block in line_blocks(path, layout.header if layout else "0"):
         if layout and (cells := layout.split(block)) is not None:
-            frame = cells.rename({"request": TEXT}).with_row_index(LINE, block.first_line)
+            text = cells["request"] if "request" in cells else block.lines()
+            frame = cells.with_columns(text.alias(TEXT)).with_row_index(LINE, block.first_line)
             yield Rows(path, frame, lenient=options.skip_bad_rows).renamed(_TITLES)
             continue
         rows = lines_of(path, block, options.skip_bad_rows).adding(*groups)
