@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.errors import InputError
-from harness.importers.logs import gathering, gatling, reading
+from harness.importers.logs import gathering, reading
 from harness.importers.logs.model import Log, Reading
 from harness.importers.metrics import answers, grafana, scrapes
 from harness.importers.metrics.files import interpret
@@ -104,7 +104,7 @@ def _read_all(sources: Sources, options: FitOptions) -> list[Log | Metrics]:
 
 def _recognise(path: Path, options: FitOptions) -> Reading | tuple[str, list[Series]] | None:
     """A log, or a kind of metrics with its series, or None for a scrape."""
-    if log := gatling.recognise(path, options):
+    if log := reading.recognise_binary(path, options):
         return log
     head = [text for line in read_head(path, _HEAD_LINES) if (text := line.strip())]
     if not head:

@@ -15,6 +15,7 @@ from harness.tables.blocks import Block
 
 _CELL = re.compile(r'"([^"]*)"(?= |$)|([^ ]+)')
 _REQUEST = rf'"(?P<request>(?:{METHODS}) [^"]*)"'
+_TOOK = r"^[0-9][0-9.,]* ?[a-zA-Zµμ]*$"
 _LINES_COMPARED = 200
 
 
@@ -25,8 +26,10 @@ class _Place:
     after: str
 
     def part(self, cells: pl.DataFrame) -> pl.Series | None:
-        """None if the text around it differs in any line."""
+        """None if it is missing in any line, or has other text around it."""
         own, repeats = cells.select(map(str, self.cells)), None
+        if any(column.has_nulls() for column in own):
+            return None
         if own.width > 1:  # A time stamp, which many lines in a row share.
             changes = own.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
             own, repeats = own.filter(changes.to_series()), changes.to_series().cum_sum() - 1
@@ -39,7 +42,7 @@ class _Place:
             if cut != len(f"{self.before}{self.after}".encode()) * text.len():
                 return None
             text = bare
-        return None if text.has_nulls() else text if repeats is None else text.gather(repeats)
+        return text if repeats is None else text.gather(repeats)
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class Layout:
             return None
         # A line that is no request may be as wide as one by chance, but has no time in its place.
         took = parts.get("took")
-        is_timed = took is None or took.is_between(pl.lit("0"), pl.lit(":"), "left").all()
+        is_timed = took is None or took.str.contains(_TOOK).all()
         return pl.DataFrame(parts) if is_timed else None
 
 

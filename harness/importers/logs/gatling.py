@@ -11,17 +11,15 @@ import polars as pl
 from harness.errors import InputError
 from harness.importers.logs.model import Batch, Reading
 from harness.importers.options import FitOptions
-from harness.tables.blocks import open_bytes, read_bytes
+from harness.tables.blocks import read_bytes
 
 _REQUEST, _USER, _GROUP, _ERROR = 1, 2, 3, 4
 _INT, _LONG, _TIMES = struct.Struct(">i"), struct.Struct(">q"), struct.Struct(">ii?")
 
 
-def recognise(path: Path, options: FitOptions) -> Reading | None:
-    with open_bytes(path) as stream:
-        start = stream.read(7)
+def recognise(path: Path, start: bytes, options: FitOptions) -> Reading | None:
     # A record of type 0, which opens with the length of Gatling's version, and the version.
-    if start[:4] != bytes(4) or start[6:] != b".":
+    if start[:4] != bytes(4) or start[6:7] != b".":
         return None
     reading = Reading("Gatling", "start", exact_clock=True)
     reading.batches = _batches(path, reading, options)

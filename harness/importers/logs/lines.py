@@ -47,24 +47,29 @@ def read_format(path: Path, head: Sequence[str], form: Format, options: FitOptio
 
 
 def _blocks(path: Path, head: Sequence[str], form: Format, options: FitOptions) -> Iterator[Rows]:
-    groups = [pl.col(TEXT).str.extract_groups(each).struct.unnest() for each in form.patterns]
     layout = None if "(?P<times>" in form.patterns[-1] else find_layout(form.patterns, head)
     for block in line_blocks(path, layout.header if layout else "0"):
         if layout and (cells := layout.split(block)) is not None:
             text = cells["request"] if "request" in cells else block.lines()
             frame = cells.with_columns(text.alias(TEXT)).with_row_index(LINE, block.first_line)
-            yield Rows(path, frame, lenient=options.skip_bad_rows).renamed(_TITLES)
-            continue
-        rows = lines_of(path, block, options.skip_bad_rows).adding(*groups)
-        if "times" in rows.frame:
-            rows = rows.adding(_largest_bare_time().alias("took"))
+            rows = Rows(path, frame, lenient=options.skip_bad_rows)
+        else:
+            rows = _matched(lines_of(path, block, options.skip_bad_rows), form)
         if "took" in rows.frame:  # A sentence or a list may go on after it.
             rows = rows.adding(pl.col("took").str.strip_chars_end(".,"))
-        timed = next(part for part in ("took", "ended", "stamp") if part in rows.frame)
-        if form.is_request and rows.frame[timed].has_nulls():
-            has = pl.when(pl.col(timed).is_null()).then(TEXT).str.contains
-            rows = rows.without((~has(form.is_request) | has(form.no_request)).fill_null(False))
         yield rows.renamed(_TITLES)
+
+
+def _matched(lines: Rows, form: Format) -> Rows:
+    groups = (pl.col(TEXT).str.extract_groups(each).struct.unnest() for each in form.patterns)
+    rows = lines.adding(*groups)
+    if "times" in rows.frame:
+        rows = rows.adding(_largest_bare_time().alias("took"))
+    timed = next(part for part in ("took", "ended", "stamp") if part in rows.frame)
+    if form.is_request and rows.frame[timed].has_nulls():
+        has = pl.when(pl.col(timed).is_null()).then(TEXT).str.contains
+        return rows.without((~has(form.is_request) | has(form.no_request)).fill_null(False))
+    return rows
 
 
 def _largest_bare_time() -> pl.Expr:

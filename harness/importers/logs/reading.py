@@ -5,13 +5,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from harness.errors import InputError, quote
-from harness.importers.logs import jmeter, k6, lines, locust, patterns, records
+from harness.importers.logs import gatling, jmeter, k6, lines, locust, patterns, records
 from harness.importers.logs.model import Reading
 from harness.importers.options import FitOptions
+from harness.tables.blocks import open_bytes
 from harness.tables.table import find_table
 
 _TOOLS = (jmeter.recognise, k6.recognise, locust.recognise)
 _SUMMARIES = ({"name", "requestcount"}, {"label", "samples"})
+
+
+def recognise_binary(path: Path, options: FitOptions) -> Reading | None:
+    with open_bytes(path) as stream:
+        start = stream.read(64)
+    if b"\x06Result" in start and b"\x06Attack" in start:
+        raise InputError(
+            f"{path} is in vegeta's binary form. Fit what `vegeta encode --to csv` makes of it."
+        )
+    return gatling.recognise(path, start, options)
 
 
 def recognise_tool(path: Path, head: Sequence[str], options: FitOptions) -> Reading | None:

@@ -2,6 +2,8 @@
 
 import json
 import struct
+from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,10 +13,12 @@ from hypothesis import strategies as st
 import harness
 from harness.errors import InputError
 from harness.importers.logs import cells
+from harness.importers.observation import observe
 from harness.spec.profile_file import parse_profile
 from harness.tables import blocks
 from tests.importers.logs.traffic import EPOCH_MS, fit_text, poisson, service_times
 
+REAL = Path(__file__).with_name("files")
 CLF = "[04/Mar/2025:10:00:0{s} +0000]"
 REQUEST = '"GET /quote?a=1 HTTP/1.1" {status}'
 ISO = "2025-03-04T10:00:0{s}.000Z"
@@ -200,6 +204,41 @@ def test_splitting_lines_into_cells_reads_what_the_patterns_do(tmp_path_factory,
         patch.setattr(cells.Layout, "split", lambda *_: None)
         assert quick.text == fit_text(tmp_path_factory.getbasetemp(), text, names=["/1"]).text
     assert quick.summary.tasks == 200 + sum(s % 2 for s, _, _ in rows)
+
+
+@pytest.mark.parametrize("path", sorted(REAL.glob("*.gz")), ids=lambda path: path.stem)
+def test_logs_that_the_real_programs_wrote(path):
+    """HAProxy 2.6, httpd 2.4, nginx 1.22, Traefik 3.7, hey 0.1.4 and vegeta 12 each saw 40 requests
+    to a service that slept 100 ms. Every tenth slept 300 ms, and every twentieth got a 503."""
+    found = harness.fit(path, self_check=False).summary
+    assert (found.tasks, found.failed) == (40, 2)
+    assert 100 < found.median_ms < 110 and 300 < found.p99_ms < 310
+
+
+def test_vegetas_binary_results_name_the_command_that_converts_them():
+    with pytest.raises(InputError, match="vegeta encode --to csv"):
+        harness.fit(REAL / "vegeta.bin")
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from(["T%H:%M:%S.{}Z", " %H:%M:%S,{}", "T%H:%M:%S.{}+02:00", "T%H:%M:%S.{}000Z"]),
+    st.lists(st.tuples(st.integers(0, 10**8), st.integers(1, 9999)), min_size=2),
+    st.sampled_from(["", " x", ";x", ",", "."]),
+)
+def test_an_applications_stamps_and_times_are_read_to_the_millisecond(
+    tmp_path_factory, clock, rows, odd_ending
+):
+    def line(at_ms: int, took_ms: int) -> str:
+        at = datetime(2025, 2, 28, 12) + timedelta(milliseconds=at_ms)
+        return f"{at:%Y-%m-%d{clock.format(f'{at_ms % 1000:03}')}} INFO a.Api : took={took_ms}ms"
+
+    path = tmp_path_factory.getbasetemp() / "application.log"
+    path.write_text("\n".join(line(*row) for row in [(1, 1), *rows]) + odd_ending, "utf-8")
+    log = observe([path]).evidence.arrivals
+    starts_ms = np.array([0, *(at_ms - took_ms for at_ms, took_ms in rows)])
+    np.testing.assert_allclose(log.start_s * 1000, starts_ms - starts_ms.min(), atol=1e-3)
+    np.testing.assert_allclose(log.took_s * 1000, [1, *(took_ms for _, took_ms in rows)])
 
 
 def test_sub_results_with_their_parents_label_count_once(tmp_path):
