@@ -193,9 +193,10 @@ def _bottleneck(setup: Setup, cause: Cause) -> Iterator[str]:
     root = cause.root
     if root.where == Where.RESOURCE:
         figures, size = cause.parts[root.name], dict(setup.resources)[root.name]
+        units = "its only unit" if size == 1 else f"one of its {format_count(size, 'unit')}"
         yield (
             f"The bottleneck is `{root.name}`: a task waits {show_ms(figures['wait_mean_ms'])} on "
-            f"average for one of its {format_count(size, 'unit')}."
+            f"average for {units}."
         )
     elif root.where == Where.CPU:
         yield f"The bottleneck is the CPU: the threads share {format_count(setup.cores, 'core')}."

@@ -54,7 +54,9 @@ def gather(readings: Sequence[tuple[Path, Reading]], options: FitOptions) -> Log
             "Most requests take over 30 s. If they did not, check --duration-unit."
         )
     if requests.has_whole_seconds:
-        start_ms += np.random.default_rng(0).uniform(0, 1000, start_ms.size)
+        random = np.random.default_rng(0)
+        for part_ms in np.array_split(start_ms, 64):  # In place, which saves memory.
+            part_ms += random.uniform(0, 1000, part_ms.size)
         reading.notes.append(
             "Time stamps are whole seconds, so requests are spread at random within each "
             "second, and sharper bursts cannot be seen."
