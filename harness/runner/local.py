@@ -14,7 +14,13 @@ from harness.engines.base import Engine, Watch
 from harness.engines.machine_code import compile_declared
 from harness.machine import machine_cpus
 from harness.runner.experiment import Experiment, Order
-from harness.runner.side_by_side import START_GAP_S, duration_s, runs_that_fit, starts_at_once
+from harness.runner.side_by_side import (
+    clock_starts_s,
+    duration_s,
+    longest_backlog,
+    runs_that_fit,
+    starts_at_once,
+)
 
 _LONGEST_HOLD_S = 10.0  # Well within the time after which a driver counts as hung.
 
@@ -36,6 +42,8 @@ class LocalDispatcher:
         self, experiment: Experiment, orders: Sequence[Order], most: int | None
     ) -> Generator[Run, None, None]:
         width = _width(experiment, orders, most)
+        if experiment.engine.real:  # Of those that start together, the longest go first.
+            orders = [*sorted(orders[:width], key=longest_backlog, reverse=True), *orders[width:]]
         with ThreadPoolExecutor(width, "poolproof-run") as threads:
             crowd = _Crowd(experiment, threads, width, self.cancelled or threading.Event())
             try:
@@ -66,10 +74,11 @@ class _Playing:
 class _Gate:
     """Holds the first runs back until all have started up, which is then sooner and disturbs none.
 
-    They leave one by one, so that their bursts do not meet.
+    They leave one by one, so that their bursts and their new threads do not meet.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
+        self._width = width
         self._is_open = threading.Event()
         self._until_s = time.monotonic() + _LONGEST_HOLD_S
         self._places = itertools.count()
@@ -82,7 +91,7 @@ class _Gate:
             place = next(self._places)
             self._is_open.wait(self._until_s - time.monotonic())
             self.open()
-            time.sleep(place * START_GAP_S)
+            time.sleep(clock_starts_s(place, self._width))
 
 
 class _Crowd:
@@ -95,7 +104,7 @@ class _Crowd:
         width: int,
         cancelled: threading.Event,
     ) -> None:
-        self.cancelled, self.gate = cancelled, _Gate()
+        self.cancelled, self.gate = cancelled, _Gate(width)
         self._experiment, self._threads, self._width = experiment, threads, width
         self._real, self._most_starting = experiment.engine.real, starts_at_once(width)
         self._playing: set[_Playing] = set()

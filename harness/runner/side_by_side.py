@@ -8,12 +8,13 @@ import numpy as np
 from harness.engines.scheduled import ScheduledEngine
 from harness.machine import free_bytes, machine_cpus
 from harness.runner.experiment import Experiment, Order
+from harness.spec.limits import MAX_POOL_NUMBER
 from harness.workload.build import schedule_size
 from harness.workload.demand import drain_s, run_demand, run_length_s, task_demand
 from harness.workload.script import MOST_KEPT_TASKS, Script
 
 MOST_SIDE_BY_SIDE = 128
-START_GAP_S = 0.02  # Between the clocks of runs that are started together.
+_FIRST_GAP_S = 0.016  # Between the clocks of runs that are started together.
 _CPU_BUDGET = 0.7  # Of the machine. The rest keeps wake-ups prompt.
 _CPU_BOUND_CORES = 0.25  # A run whose tasks burn more than this gets the machine to itself.
 _RUNS_PER_START = 16
@@ -40,7 +41,7 @@ def runs_that_fit(experiment: Experiment, orders: Sequence[Order], cores: float)
         return 1
     job_s = engine.cpu_per_job_s + profile.payload * _TOUCH_S_PER_BYTE
     steps = max(needs.steps / max(tasks, 1), 1)
-    rate = _peak_per_s(script, MOST_SIDE_BY_SIDE * START_GAP_S)  # Shorter peaks seldom meet.
+    rate = _peak_per_s(script, 2.0)  # Clocks start apart, so shorter peaks seldom meet.
     by_cpu = cores * _CPU_BUDGET / (engine.idle_cores + 2 * burnt + rate * steps * job_s + 1e-4)
     jobs, _ = schedule_size(script, setup, own_times=engine.own_times)
     run_bytes = engine.process_bytes + jobs * _BYTES_PER_JOB
@@ -58,6 +59,20 @@ def starts_at_once(width: int) -> int:
     return max(1, cores // 2, min(cores, width // _RUNS_PER_START))
 
 
+def clock_starts_s(place: int, width: int) -> float:
+    """After the first. The gaps widen, since each run leaves less CPU for the next one's start."""
+    return place * _FIRST_GAP_S * (1 + place / width)
+
+
+def longest_backlog(order: Order) -> float:
+    """The tasks that each thread may have left to do when the arrivals end."""
+    pools = order.cell.setup.specs
+    queues = (MAX_POOL_NUMBER if pool.queue is None else pool.queue for pool in pools)
+    return max(
+        (queue / pool.most_threads for pool, queue in zip(pools, queues, strict=True)), default=0.0
+    )
+
+
 def duration_s(experiment: Experiment, orders: Sequence[Order], width: int) -> float:
     profile, engine = experiment.profile, experiment.engine
     if not engine.real:
@@ -72,7 +87,8 @@ def duration_s(experiment: Experiment, orders: Sequence[Order], width: int) -> f
     length_s = run_length_s(profile, min(order.cell.load for order in orders))
     run_s = length_s + min(4 * task_demand(profile).elapsed_s, drain_s(profile)) + start_s
     waves_s = math.ceil(len(orders) / width) * run_s
-    return waves_s + min(len(orders), width) * (start_s / starts_at_once(width) + START_GAP_S)
+    first = min(len(orders), width)
+    return waves_s + first * start_s / starts_at_once(width) + clock_starts_s(first, width)
 
 
 def _peak_per_s(script: Script, window_s: float) -> float:
