@@ -42,12 +42,17 @@ def key_for(key: Any, number: Any) -> Any:
 
 def chance(key: Any, number: Any) -> Any:
     """Evenly spread from 0 up to 1."""
-    return np.float64(np.int64(key_for(key, number) >> np.uint64(11))) * 2.0**-53
+    return np.int64(key_for(key, number) >> np.uint64(11)) * 2.0**-53
+
+
+def float_bits(numbers: Any) -> Any:
+    """Not by `np.float64(...)`, which before NumPy 2.4 makes a scalar of an array of one."""
+    return numbers.astype(np.float64).view(np.int64)
 
 
 def duration_s(tables: Any, start: Any, key: Any, number: Any) -> Any:
     """A draw from the table that begins at `start`."""
-    rank = np.float64(np.int64(key_for(key, number) >> np.uint64(32)) + 1).view(np.int64)
+    rank = float_bits(np.int64(key_for(key, number) >> np.uint64(32)) + 1)
     cell = start + (rank >> _SHIFT) - _FIRST_CELL
     along = (rank & ((1 << _SHIFT) - 1)) * 2.0**-_SHIFT
     return tables[cell] + (tables[cell + 1] - tables[cell]) * along

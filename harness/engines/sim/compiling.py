@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+import numpy as np
+from numba.extending import overload, register_jitable
 
 from harness.workload import draws
 
@@ -21,6 +22,11 @@ inlined = _jitable(forceinline=True)  # The same, for what nearly every task goe
 
 for _draw in (draws.key_for, draws.chance, draws.duration_s):
     inlined(_draw)
+
+
+@overload(draws.float_bits, jit_options={"forceinline": True})
+def _float_bits_of_one(numbers):  # type: ignore[no-untyped-def]
+    return lambda numbers: np.float64(numbers).view(np.int64)
 
 
 @_jitable(forceinline=True, locals={"address": numba.types.voidptr})
