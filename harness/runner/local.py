@@ -86,12 +86,12 @@ class _Gate:
     def open(self) -> None:
         self._is_open.set()
 
-    def pass_through(self) -> None:
+    def pass_through(self, cancelled: threading.Event) -> None:
         if not self._is_open.is_set():
             place = next(self._places)
             self._is_open.wait(self._until_s - time.monotonic())
             self.open()
-            time.sleep(clock_starts_s(place, self._width))
+            cancelled.wait(clock_starts_s(place, self._width))
 
 
 class _Crowd:
@@ -142,7 +142,7 @@ class _Crowd:
 
         def await_turn() -> None:
             report()
-            self.gate.pass_through()
+            self.gate.pass_through(self.cancelled)
 
         watch = Watch(self.cancelled, report, await_turn) if self._real else Watch(self.cancelled)
         future = self._threads.submit(self._experiment.play, order, watch)
