@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from harness.spec.arrivals import Stage
 from harness.workload.demand import stage_tasks
 from harness.workload.draws import KIND, REPLICA, Floats, Keys, chance, key_for
-from harness.workload.durations import GIVEN, Timing
+from harness.workload.durations import GIVEN
 from harness.workload.program import Op, Program
 from harness.workload.spans import Phase, Span
 
@@ -82,8 +82,7 @@ def _draw_openings(piece: Arrivals, span: Span, program: Program) -> None:
         op = program.ops[first := program.routines[kind].first_op]
         if op.code == Op.WAIT and op.table != GIVEN:
             rows = np.flatnonzero(piece["kind"] == kind) if len(span.kinds) > 1 else slice(None)
-            timing = Timing(op.table, op.value)
-            piece["opening_s"][rows] = timing.draw(program.tables, piece["key"][rows], first)
+            piece["opening_s"][rows] = program.drawn_s(first, piece["key"][rows])
     if span.stage.slower != 1:
         piece["opening_s"] *= span.stage.slower
 

@@ -11,7 +11,7 @@ from harness.spec.setup import Setup
 from harness.workload.arrivals import ARRIVAL, PIECE, Arrivals, kinds_of
 from harness.workload.demand import task_demand
 from harness.workload.draws import BACKOFF, RETRY_STEP, Floats, Ints, Keys, chance, key_for
-from harness.workload.durations import GIVEN, Timing
+from harness.workload.durations import GIVEN
 from harness.workload.program import NONE, Op
 from harness.workload.schedule import Labels, Schedule
 from harness.workload.script import Script
@@ -145,8 +145,7 @@ def _routine_s(script: Script, routine: int, keys: Keys, slower: float) -> Float
     for index in program.ops_of(routine):
         op = program.ops[index]
         if op.code in (Op.WAIT, Op.CPU):
-            drawn_s = Timing(op.table, op.value).draw(program.tables, keys, index)
-            total_s += drawn_s * (slower if op.code == Op.WAIT else 1)
+            total_s += program.drawn_s(index, keys) * (slower if op.code == Op.WAIT else 1)
         elif op.code == Op.SPAWN:
             child_s = _routine_s(script, op.target, key_for(keys, np.full(1, index)), slower)
             subtasks_s = np.maximum(subtasks_s, child_s)
@@ -201,6 +200,6 @@ def _drawn_s(script: Script, index: int, keys: Keys, tasks: Arrivals) -> Floats:
     if op.table == GIVEN:
         return np.asarray(tasks["opening_s"])
     slower = np.array([span.stage.slower if op.code == Op.WAIT else 1 for span in script.spans])
-    drawn_s: Floats = Timing(op.table, op.value).draw(script.program.tables, keys, index)
+    drawn_s = script.program.drawn_s(index, keys)
     drawn_s *= slower[tasks["span"]]
     return drawn_s

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from harness.spec.profile import Profile
 from harness.spec.steps import Spawn, Step
-from harness.workload.draws import Floats
+from harness.workload.draws import Floats, Keys
 from harness.workload.durations import FIXED, GIVEN, Tables, Timing
 
 NONE = -1  # In place of an index.
@@ -58,6 +58,11 @@ class Program:
         while self.ops[last].code != Op.END:
             last += 1
         return range(first, last)
+
+    def drawn_s(self, index: int, keys: Keys) -> Floats:
+        """The length of a wait or a CPU step, before any slow-down, for jobs with these keys."""
+        op = self.ops[index]
+        return Timing(op.table, op.value).draw(self.tables, keys, index)
 
 
 def compile_program(profile: Profile) -> Program:
