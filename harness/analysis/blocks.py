@@ -49,9 +49,11 @@ class BlockTally:
     def add(self, tasks: Tasks, kind: int) -> None:
         """Tasks of one kind. Any that were due before the first block are left out."""
         columns = tasks.due_s, tasks.latency_ms, tasks.outcome, tasks.caller_ran
-        offered, completed, caller_ran, *slow = count_blocks(
-            *columns, self._start_s, self._length_s, self._limits_ms, self._latency_ms
-        ).T
+        counts = np.zeros((BLOCKS, 3 + len(self._clauses)), np.int64)
+        count_blocks(
+            *columns, self._start_s, self._length_s, self._limits_ms, self._latency_ms, counts
+        )
+        offered, completed, caller_ran, *slow = counts.T
         self._completed += completed
         for index, clause in enumerate(self._clauses):
             if kind not in self._kinds_of[clause.of]:
@@ -69,7 +71,7 @@ class BlockTally:
         return Blocks(self._start_s, self._length_s, means_ms, tuple(courses))
 
 
-@compiled_as("(f8[::1], f4[::1], u1[::1], b1[::1], f8, f8, f4[::1], f8[::1])")
+@compiled_as("f8: f4: u1: b1: f8 f8 f4: f8: i8::")
 def count_blocks(
     due_s: Floats,
     latency_ms: Millis,
@@ -79,10 +81,11 @@ def count_blocks(
     length_s: float,
     limits_ms: Millis,
     sums_ms: Floats,
-) -> NDArray[np.int64]:
-    """For each block: the tasks offered, completed, run by a caller, and completed later than
-    each limit. Adds the latencies of the completed to `sums_ms`."""
-    counts, per_s = np.zeros((BLOCKS, 3 + len(limits_ms)), np.int64), BLOCKS / length_s
+    counts: NDArray[np.int64],
+) -> None:
+    """Counts for each block the tasks offered, completed, run by a caller, and completed later
+    than each limit. Adds the latencies of the completed to `sums_ms`."""
+    per_s = BLOCKS / length_s
     for row in range(len(due_s)):
         if due_s[row] >= start_s:
             block = np.uint32(min((due_s[row] - start_s) * per_s, BLOCKS - 1))
@@ -93,4 +96,3 @@ def count_blocks(
             sums_ms[block] += latency_ms[row] if is_done else 0.0
             for index in range(len(limits_ms)):
                 counts[block, 3 + index] += is_done & (latency_ms[row] > limits_ms[index])
-    return counts

@@ -56,9 +56,11 @@ class Counts:
     def add(self, tasks: Tasks, weights: Floats, among: Among = _ALL) -> None:
         """`weights` says, for each span, how many of the service's tasks one stands for."""
         columns = tasks.due_s, tasks.latency_ms, tasks.wait_ms, tasks.outcome, tasks.caller_ran
-        latency_ms, wait_ms, caller_ran, offered, completed, last_end_s = count_tasks(
-            *columns, tasks.span, weights, *among, self.outcomes
+        times_ms = np.empty((2, len(tasks)), np.float32)
+        done, caller_ran, offered, completed, last_end_s = count_tasks(
+            *columns, tasks.span, weights, *among, self.outcomes, times_ms
         )
+        latency_ms, wait_ms = times_ms[:, :done]
         self.latency.add(latency_ms)
         if len(wait_ms) and not math.isnan(wait_ms[0]):
             self.wait.add(wait_ms)
@@ -81,7 +83,7 @@ class Counts:
         )
 
 
-@compiled_as("(f8[::1], f4[::1], f4[::1], u1[::1], b1[::1], i2[::1], f8[::1], f8, f8, i8, i8[::1])")
+@compiled_as("f8: f4: f4: u1: b1: i2: f8: f8 f8 i8 i8: f4::", int, int, float, float, float)
 def count_tasks(
     due_s: Floats,
     latency_ms: Millis,
@@ -94,9 +96,13 @@ def count_tasks(
     until_s: float,
     only_span: int,
     outcomes: NDArray[np.int64],
-) -> tuple[Millis, Millis, int, float, float, float]:
-    """Adds to `outcomes`. Returns the times of the completed, and then sums as in `Counts`."""
-    latencies_ms, waits_ms = np.empty(len(due_s), np.float32), np.empty(len(due_s), np.float32)
+    times_ms: Millis,
+) -> tuple[int, int, float, float, float]:
+    """Adds to `outcomes`, and puts the latencies and waits of the completed in `times_ms`.
+
+    Returns how many those are, and then sums as in `Counts`.
+    """
+    latencies_ms, waits_ms = times_ms[0], times_ms[1]
     done, by_callers, offered, completed, last_end_s = 0, 0, 0.0, 0.0, 0.0
     for row in range(len(due_s)):
         if from_s <= due_s[row] < until_s and (only_span == NONE or span[row] == only_span):
@@ -109,4 +115,4 @@ def count_tasks(
             offered += weight
             completed += weight * is_done
             last_end_s = max(last_end_s, due_s[row] + latency_ms[row] * 1e-3)
-    return latencies_ms[:done], waits_ms[:done], by_callers, offered, completed, last_end_s
+    return done, by_callers, offered, completed, last_end_s

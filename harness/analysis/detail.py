@@ -53,7 +53,8 @@ class Detail:
 
     def add(self, tasks: Tasks, kind: int) -> None:
         unseen = np.zeros((len(tasks), 0), np.float32)
-        lowest, highest, work_ms = count_in_detail(
+        work_ms = np.empty(len(tasks), np.float32)
+        lowest, highest, works = count_in_detail(
             *(tasks.due_s, tasks.latency_ms, tasks.outcome, tasks.span),
             unseen if tasks.spent_ms is None else np.ascontiguousarray(tasks.spent_ms),
             self._is_warmup,
@@ -61,9 +62,10 @@ class Detail:
             self._by_bin if kind < self._arriving_kinds else self._by_bin.copy(),
             self._tables[kind],
             self._spent_ms[kind],
+            work_ms,
         )
         self._lowest, self._highest = min(self._lowest, lowest), max(self._highest, highest)
-        self._work[kind].add(work_ms)
+        self._work[kind].add(work_ms[:works])
 
     @property
     def classes(self) -> NDArray[np.intp]:
@@ -95,10 +97,7 @@ class Detail:
         return float(class_ms(self.classes)[place])
 
 
-@compiled_as(
-    "(f8[::1], f4[::1], u1[::1], i2[::1], f4[:, ::1], u1[::1], f8, f8[:, ::1], i4[:, :, ::1], "
-    "f8[:, ::1])"
-)
+@compiled_as("f8: f4: u1: i2: f4:: u1: f8 f8:: i4::: f8:: f4:", int, int, int)
 def count_in_detail(
     due_s: Floats,
     latency_ms: Millis,
@@ -110,10 +109,14 @@ def count_in_detail(
     by_bin: Floats,
     tables: Table,
     spent_by_class_ms: Floats,
-) -> tuple[int, int, Millis]:
-    """Adds to the last three. Returns the range of classes, and the measured tasks' own work."""
+    work_ms: Millis,
+) -> tuple[int, int, int]:
+    """Adds to the three tables, and puts the measured tasks' own work in `work_ms`.
+
+    Returns the range of classes, and how many such tasks there are.
+    """
     bits, last_bin, per_s = latency_ms.view(np.int32), by_bin.shape[1] - 1, 1 / bin_s
-    lowest, highest, works, work_ms = _CLASSES, 0, 0, np.empty(len(due_s), np.float32)
+    lowest, highest, works = _CLASSES, 0, 0
     for row in range(len(due_s)):
         place = np.uint32(min(max(int(due_s[row] * per_s), 0), last_bin))
         by_bin[0, place] += 1
@@ -131,4 +134,4 @@ def count_in_detail(
             works += 1
             for part in range(spent_ms.shape[1]):
                 spent_by_class_ms[np.uint32(its_class), part] += spent_ms[row, part]
-    return lowest, highest, work_ms[:works]
+    return lowest, highest, works

@@ -42,10 +42,16 @@ class Histogram:
         return whole
 
     def add(self, times_ms: Millis) -> None:
-        if len(times_ms):
-            self._first, self._counts, longest_ms = count_times(self._first, self._counts, times_ms)
-            self.count += len(times_ms)
-            self._up_to, self._longest_ms = None, max(self._longest_ms, longest_ms)
+        if not len(times_ms):
+            return
+        first, end, longest_ms = count_times(self._first, self._counts, times_ms)
+        if end - first > len(self._counts):
+            narrow, self._counts = self._counts, np.zeros(end - first, np.int64)
+            self._counts[self._first - first :][: len(narrow)] = narrow
+            self._first = first
+            count_times(first, self._counts, times_ms)
+        self.count += len(times_ms)
+        self._up_to, self._longest_ms = None, max(self._longest_ms, longest_ms)
 
     def at_ranks(self, ranks: NDArray[np.int64]) -> Millis:
         """The times in these places from the shortest. None is too low; the longest is exact."""
@@ -61,11 +67,12 @@ class Histogram:
         return float(self.at_ranks(np.array([nearest_rank(percentile, self.count)]))[0])
 
 
-@compiled_as("(i8, i8[::1], f4[::1])")
-def count_times(
-    first: int, counts: NDArray[np.int64], times_ms: Millis
-) -> tuple[int, NDArray[np.int64], float]:
-    """Adds to the counts from bucket `first` on, or to wider ones. Returns the longest time too."""
+@compiled_as("i8 i8: f4:", int, int, float)
+def count_times(first: int, counts: NDArray[np.int64], times_ms: Millis) -> tuple[int, int, float]:
+    """Adds to the counts from bucket `first` on, unless those are too few.
+
+    Returns the range of buckets that is needed, and the longest time.
+    """
     bits = times_ms.view(np.int32)  # They are in the same order as the times.
     least = most = bits[0]
     for row in range(len(bits)):
@@ -74,10 +81,7 @@ def count_times(
     end = (max(most, SHORTEST_BITS) >> _DROPPED_BITS) + 1
     if len(counts):
         low, end = min(low, first), max(end, first + len(counts))
-    if end - low > len(counts):
-        narrow, counts = counts, np.zeros(end - low, np.int64)
-        for place in range(len(narrow)):
-            counts[first - low + place] = narrow[place]
-    for row in range(len(bits)):
-        counts[np.uint32((max(bits[row], SHORTEST_BITS) >> _DROPPED_BITS) - low)] += 1
-    return low, counts, np.int32(most).view(np.float32)  # type: ignore[return-value]
+    if end - low <= len(counts):
+        for row in range(len(bits)):
+            counts[np.uint32((max(bits[row], SHORTEST_BITS) >> _DROPPED_BITS) - low)] += 1
+    return low, end, np.int32(most).view(np.float32)  # type: ignore[return-value]

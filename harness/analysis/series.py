@@ -102,13 +102,15 @@ def _moving_percentile_ms(detail: Detail, kinds: list[int], percentile: float) -
     first = np.minimum(tasks.searchsorted(low, "right") - 1, own)
     last = np.clip(tasks.searchsorted(low + wanted), own + 1, len(table))
     beyond = (tasks[last] - tasks[first]) * (1 - percentile / 100)
-    return np.where(in_bin, class_ms(detail.classes)[classes_at(table, first, last, beyond)], 0)
+    find_classes(table, first, last, beyond, classes := np.empty_like(first))
+    return np.where(in_bin, class_ms(detail.classes)[classes], 0)
 
 
-@compiled_as("(i8[:, ::1], i8[::1], i8[::1], f8[::1])")
-def classes_at(table: _Counts, first: _Counts, last: _Counts, beyond: Floats) -> _Counts:
+@compiled_as("i8:: i8: i8: f8: i8:")
+def find_classes(
+    table: _Counts, first: _Counts, last: _Counts, beyond: Floats, classes: _Counts
+) -> None:
     """For each range of bins, the lowest class that has no more tasks than `beyond` above it."""
-    classes = np.zeros(len(first), np.int64)
     for row in range(len(first)):
         above, its_class = 0, table.shape[1]
         while its_class and above <= beyond[row] + 1e-9:
@@ -116,7 +118,6 @@ def classes_at(table: _Counts, first: _Counts, last: _Counts, beyond: Floats) ->
             for place in range(first[row], last[row]):
                 above += table[place, its_class]
         classes[row] = its_class
-    return classes
 
 
 def _rounded(values: np.ndarray) -> list[float]:

@@ -157,7 +157,7 @@ class Tally:
         return (last.start_s, last.end_s) if watch_end and last.stage.closing_rate else None
 
 
-@compiled_as("(i2[::1], i2[::1], f8[::1])")
+@compiled_as("i2: i2: f8:", int, int, int, int, float, float)
 def extent_of(
     kind: NDArray[np.int16], span: NDArray[np.int16], due_s: Floats
 ) -> tuple[int, int, int, int, float, float]:

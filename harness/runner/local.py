@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from harness.analysis.run import Run
 from harness.engines.base import Engine, Watch
-from harness.engines.machine_code import compile_declared
+from harness.engines.machine_code import load_declared
 from harness.machine import machine_cpus
 from harness.runner.experiment import Experiment, Order
 from harness.runner.side_by_side import (
@@ -30,7 +30,7 @@ class LocalDispatcher:
     cancelled: threading.Event | None = None  # Lets another thread end one round.
 
     def prepare(self, engine: Engine) -> dict[str, str]:
-        compile_declared()
+        load_declared()
         return engine.prepare()
 
     def estimate_s(

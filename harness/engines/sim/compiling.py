@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
@@ -27,11 +26,3 @@ for _draw in (draws.key_for, draws.chance, draws.duration_s):
 @overload(draws.float_bits, jit_options={"forceinline": True})
 def _float_bits_of_one(numbers):  # type: ignore[no-untyped-def]
     return lambda numbers: np.float64(numbers).view(np.int64)
-
-
-@_jitable(forceinline=True, locals={"address": numba.types.voidptr})
-def uncounted(rows: Any) -> Any:
-    """The same array with no count of references, which would take longer than the simulation."""
-    handle = rows.ctypes  # Without a name of its own, its reference to the array is never dropped.
-    address = handle
-    return numba.carray(address, rows.shape, rows.dtype)  # type: ignore[attr-defined]

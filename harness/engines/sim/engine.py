@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from harness.engines.base import Caps, Engine, Refusal, Watch
 from harness.engines.sim.arming import RUN, Warmth, arm, arm_pool, cold, warmth_of
 from harness.engines.sim.costs import INSTANT, PLATFORM_THREADS, VIRTUAL_THREADS, Costs
-from harness.engines.sim.kernel import load_kernel
+from harness.engines.sim.kernel import simulate
 from harness.engines.sim.readout import settled_tasks, totals_of, unsettled_tasks
 from harness.engines.sim.slots import first_slots, more_slots
 from harness.engines.sim.state import PIECE, RUNNING, SPARE
@@ -41,7 +41,7 @@ class SimEngine(Engine):
     real: ClassVar[bool] = False
 
     def prepare(self) -> dict[str, str]:
-        load_kernel()
+        simulate.load()
         return {"numba": version("numba")}
 
     def refusal(self, setup: Setup, script: Script) -> Refusal | None:
@@ -98,7 +98,7 @@ def _room() -> Iterator[NDArray[Any]]:
 
 def _play_through(room: NDArray[Any], script: Script, watch: Watch) -> Totals:
     run = room[0]
-    simulate, slots = load_kernel(), first_slots(run, script)
+    slots = first_slots(run, script)
     pieces, arrivals = iter(script.arrivals()), _NO_ARRIVALS
     while True:
         if run["next_arrival"] == len(arrivals):

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.engines.codes import Outcome
 from harness.engines.sim.clients import admit, close, take_due
-from harness.engines.sim.compiling import inlined, uncounted
+from harness.engines.sim.compiling import inlined
 from harness.engines.sim.containers import (
     comes_by,
     first_s,
@@ -27,12 +27,9 @@ from harness.engines.sim.steps import advance
 from harness.workload.program import NONE
 
 
-def simulate(room: Any, slots: Any, agendas: Any, piece: Any) -> None:
+def simulate(room: Any, jobs: Jobs, trees: Trees, arrivals: Any) -> None:
     """Plays until `halt` is set."""
-    run: RunState = uncounted(room)[0]  # As a bare record, it would take 0.2 ms to pass.
-    jobs: Jobs = uncounted(slots)
-    trees: Trees = uncounted(agendas)
-    arrivals = uncounted(piece)
+    run: RunState = room[0]
     mend_agendas(run, jobs, trees)
     # Each call becomes a copy of the loop, in which the compiler knows whether the run is plain.
     if run.plain:

@@ -1,19 +1,15 @@
-"""The event loop, as machine code."""
+"""The event loop, as machine code. Its source imports numba, so only compiling reads that."""
 
-from collections.abc import Callable
-from functools import cache
 from typing import Any
+
+import numpy as np
 
 from harness.engines.machine_code import Compiled
 from harness.engines.sim.arming import JOB, RUN
 from harness.workload.arrivals import ARRIVAL
 
-
-@cache
-def load_kernel() -> Callable[[Any, Any, Any, Any], None]:
-    import numba  # It is slow and large.
-
-    from harness.engines.sim.events import simulate
-
-    room, jobs, arrivals = (numba.from_dtype(each)[::1] for each in (RUN, JOB, ARRIVAL))
-    return Compiled(simulate, numba.void(room, jobs, numba.int64[:, ::1], arrivals)).load()
+simulate: Compiled[[Any, Any, Any, Any], Any] = Compiled(
+    "harness.engines.sim.events",
+    "simulate",
+    [(RUN, 1), (JOB, 1), (np.dtype(np.int64), 2), (ARRIVAL, 1)],
+)

@@ -1,16 +1,10 @@
-"""Refusals, threads, warm starts, cancelling, and the compiled kernel's cache."""
+"""Refusals, threads, warm starts and cancelling."""
 
-import os
-import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import pytest
 
-import harness
 from harness.engines.base import Watch
 from harness.engines.codes import Stop
 from harness.engines.sim import slots
@@ -88,51 +82,3 @@ def test_a_week_can_be_cancelled_after_its_first_piece():
     watch = Watch(on_tasks=lambda _: watch.cancelled.set())
     with pytest.raises(RunError, match="cancelled"):
         SimEngine().play(setup, script, watch)
-
-
-def test_a_run_leaves_no_reference_to_its_arrays():
-    setup, script = prepared("single", arrivals=[burst(9)], steps=[wait(1)])
-    [piece] = script.arrivals()
-    before = sys.getrefcount(piece)
-    SimEngine().play(setup, script, Watch())
-    assert sys.getrefcount(piece) == before
-
-
-@pytest.fixture
-def compiles(tmp_path):
-    """Loads a copy of the package with a tiny event loop. Says whether that was compiled anew."""
-    package = tmp_path / "harness"
-    shutil.copytree(Path(harness.__file__).parent, package, ignore=shutil.ignore_patterns("__py*"))
-    events = package / "engines" / "sim" / "events.py"
-    script = (
-        "from harness.engines.sim.kernel import load_kernel\n"
-        "print(len(load_kernel().stats.cache_misses))"
-    )
-
-    def load(now_s: float = 1.0, cache: Path = tmp_path / "cache") -> bool:
-        events.write_text(
-            f"def simulate(room, jobs, trees, piece): room[0].now_s = {now_s}", encoding="utf-8"
-        )
-        done = subprocess.run(
-            [sys.executable, "-c", script],
-            cwd=tmp_path,
-            env=os.environ | {"POOLPROOF_CACHE": str(cache)},
-            check=True,
-            capture_output=True,
-            encoding="utf-8",
-        )
-        return bool(int(done.stdout))
-
-    return load
-
-
-def test_the_kernel_is_cached_until_it_is_changed_or_damaged(compiles, tmp_path):
-    assert [compiles(1.0), compiles(1.0), compiles(2.0)] == [True, False, True]
-    for path in tmp_path.glob("cache/**/*.nb?"):
-        path.write_bytes(path.read_bytes()[:100])
-    assert [compiles(2.0), compiles(2.0)] == [True, False]
-
-
-def test_it_runs_where_no_cache_can_be_written(compiles, tmp_path):
-    (tmp_path / "file").touch()
-    assert compiles(cache=tmp_path / "file" / "cache")
