@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 Kind = tuple[np.dtype[Any], int]  # Of an argument: its items, and its dimensions. A number has 0.
 ENTRY = "entry"
 _PACKAGE = Path(__file__).parents[1]
-# All that compiled code is made from, or takes a constant from, beside its own module.
+# All that compiled code is made from, or takes a constant from, beside its own package.
 _SOURCES = ("analysis/*.py", "engines/*.py", "engines/sim/*.py", "spec/limits.py", "workload/*.py")
 _loading = threading.Lock()
 _declared: "list[Compiled[..., Any]]" = []
@@ -63,8 +63,7 @@ class Compiled(Generic[Arguments, Result]):
             return self._entry
 
     def _object_code(self) -> bytes:
-        source = _PACKAGE.parent.joinpath(*self._module.split(".")).with_suffix(".py")
-        version = digest([_version().encode(), source.read_bytes()])
+        version = _version(self._module.rpartition(".")[0])
         path = cache_folder("compiled") / f"{self._name}-{version}.gz"
         with suppress(OSError, EOFError, zlib.error):  # gzip's checksum shows a damaged file.
             if code := gzip.decompress(path.read_bytes()):
@@ -137,10 +136,11 @@ def _processor() -> tuple[str, str]:
 
 
 @cache
-def _version() -> str:
+def _version(package: str) -> str:
     import llvmlite
 
-    sources = (path for pattern in _SOURCES for path in sorted(_PACKAGE.glob(pattern)))
+    sources = [path for pattern in _SOURCES for path in sorted(_PACKAGE.glob(pattern))]
+    sources += sorted(_PACKAGE.parent.joinpath(*package.split(".")).glob("*.py"))
     facts = (llvmlite.__version__, sys.platform, *_processor(), os.getenv("NUMBA_BOUNDSCHECK", ""))
     return digest([*(path.read_bytes() for path in sources), *(fact.encode() for fact in facts)])
 

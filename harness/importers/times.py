@@ -41,14 +41,8 @@ def _unit(word: str) -> str | None:
 
 def durations_ms(rows: Rows, column: str, unit: str | None) -> Floats:
     """Values that carry their own unit, as `250ms` and `PT0.25S` do, or bare numbers in `unit`."""
-    first = rows.frame[column].head(100).cast(pl.String)
-    if unit and not first.str.contains(r"\d ?[a-zA-Zµμ]*[sS]\s*$").any():
+    if unit and not rows.frame[column].cast(pl.String).str.contains(r"[sS]\s*$").any():
         return rows.numbers(column) * UNIT_MS[unit]
-    word = re.sub(r"^[\d.]+", "", first[0] or "")
-    if (own := _unit(word.strip().lower())) and rows.frame[column].str.ends_with(word).all():
-        bare = rows.frame[column].str.strip_suffix(word)  # As they nearly always are: all alike.
-        if bare.str.tail(1).is_between(pl.lit("0"), pl.lit("9")).all():
-            return rows.adding(bare).numbers(column) * UNIT_MS[own]
     text = rows.text(column).str.strip_prefix("PT")
     numbers = text.str.strip_chars_end(f"{ascii_letters}µμ ")
     words = text.str.slice(numbers.str.len_chars())

@@ -5,12 +5,12 @@ import io
 import itertools
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -23,6 +23,8 @@ BLOCK_BYTES = 16 << 20
 _MOST_WHOLE_MIB = 256
 _LONGEST_CELL_LINES = 2000
 _Item = TypeVar("_Item")
+Bytes = NDArray[np.uint8]
+_USUAL_LINE_BYTES = 1 << 16
 _GZIP_MAGIC = b"\x1f\x8b"
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 
@@ -71,36 +73,38 @@ def read_head(path: Path, lines: int = HEAD_LINES) -> list[str]:
 
 @dataclass(frozen=True)
 class Block:
-    """A header line for the parser, then `line_count` lines of a file."""
+    """Whole lines of a file, each ending in LF or CRLF."""
 
-    data: bytes
+    data: Bytes
     first_line: int
     line_count: int
     quotes: int
-    is_ascii: bool
 
-    def parse(self, separator: str, columns: list[int], quoted: bool = True) -> pl.DataFrame:
+    def parse(self, separator: str, width: int, columns: list[int], quoted: bool) -> pl.DataFrame:
+        """The columns are called by their places. Cells beyond `width` are dropped."""
+        header = f"{separator.join(map(str, range(width)))}\n".encode()
+        data = b"".join([header, self.data.data])
         return pl.read_csv(
-            self.data,
+            data,
             separator=separator,
             columns=columns,
             quote_char='"' if quoted else None,
             infer_schema=False,
             truncate_ragged_lines=True,
-            encoding="utf8" if self.is_ascii else "utf8-lossy",
+            encoding="utf8" if data.isascii() else "utf8-lossy",
         )
 
     def lines(self) -> pl.Series:
-        return self.parse("\0", [0], quoted=False).to_series()
+        return self.parse("\0", 1, [0], quoted=False).to_series()
 
     def text_lines(self) -> list[str]:
-        return self.data.decode("utf-8", errors="replace").split("\n")[1:-1]
+        return self.data.tobytes().decode("utf-8", errors="replace").split("\n")[:-1]
 
     def first_lines(self, row_count: int, separator: str) -> NDArray[np.intp]:
         """The line on which each row starts. Empty if stray quotes leave that in doubt."""
         if row_count == self.line_count:
             return np.arange(self.first_line, self.first_line + row_count)
-        codes = np.frombuffer(self.data, np.uint8)
+        codes = np.insert(self.data, 0, _NEWLINE)
         quotes = np.flatnonzero(codes == _QUOTE)
         beside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
         if not np.isin(beside, [ord(separator), _QUOTE, _NEWLINE, _RETURN]).all():
@@ -123,54 +127,60 @@ def read_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
         maker.shutdown(wait=False)
 
 
+class Survey(NamedTuple):
+    newlines: int
+    quotes: int
+    bare_returns: int  # Each CR that no LF follows.
+
+
+Surveyor = Callable[[Bytes], Survey]
+
+
+def survey(data: Bytes) -> Survey:
+    after_returns = data[1:][data[:-1] == _RETURN]
+    found = data == _NEWLINE, data == _QUOTE, after_returns != _NEWLINE
+    return Survey(*(int(np.count_nonzero(each)) for each in found))
+
+
 def line_blocks(
-    path: Path, header: str = "", skip_lines: int = 0, quoted: bool = False
+    path: Path, surveyor: Surveyor = survey, skip_lines: int = 0, quoted: bool = False
 ) -> Iterator[Block]:
     """The file's blocks. If `quoted`, none ends inside a quoted cell."""
-
-    def cut() -> Iterator[Block]:
-        with open_bytes(path) as stream:
-            yield from _cut(stream, f"{header}\n".encode(), skip_lines, quoted)
-
-    return read_ahead(cut())
-
-
-def _cut(
-    stream: io.BufferedReader, header: bytes, skip_lines: int, quoted: bool
-) -> Iterator[Block]:
-    line, buffer = 1, np.empty(BLOCK_BYTES, np.uint8).data
-    while size := stream.readinto(buffer):
-        data = _with_newlines(b"".join([header, buffer[:size], stream.readline()]))
-        if line <= skip_lines:
-            skipped = data.split(b"\n", skip_lines - line + 2)
-            data, line = header + skipped[-1], line + len(skipped) - 2
-        quotes, newlines, highest = _survey(data)
-        if quoted and quotes % 2:
-            data = _with_newlines(data + b"".join(_rest_of_quoted_cell(stream)))
-            quotes, newlines, highest = _survey(data)
-        if newlines > 1:
-            yield Block(data, line, newlines - 1, quotes, highest < 128)
-        line += newlines - 1
+    line = 1
+    with open_bytes(path) as stream:
+        while (data := _whole_lines(stream)).size:
+            block = _as_block(data, line, surveyor)
+            if (skipped := min(skip_lines - line + 1, block.line_count)) > 0:
+                head = re.match(rb"(?:.*\n){%d}" % skipped, block.data.data)
+                assert head
+                block = _as_block(block.data[head.end() :], line + skipped, surveyor)
+            if quoted and block.quotes % 2:
+                whole = _joined(block.data, *_rest_of_quoted_cell(stream))
+                block = _as_block(whole, block.first_line, surveyor)
+            if block.line_count:
+                yield block
+            line = block.first_line + block.line_count
 
 
-def _with_newlines(data: bytes) -> bytes:
-    """The same lines, each ending in LF or CRLF."""
-    if _RETURN in data:
-        codes = np.frombuffer(data, np.uint8)
-        if ((codes[:-1] == _RETURN) & (codes[1:] != _NEWLINE)).any():
-            data = re.sub(rb"\r\n?", b"\n", data)
-    return data if data.endswith(b"\n") else data + b"\n"
+def _whole_lines(stream: io.BufferedReader) -> Bytes:
+    room = np.empty(BLOCK_BYTES + _USUAL_LINE_BYTES, np.uint8)  # So that nothing is copied twice.
+    size, rest = stream.readinto(room[:BLOCK_BYTES].data), stream.readline()
+    if len(rest) > _USUAL_LINE_BYTES:
+        return _joined(room[:size], rest)
+    room.data[size : size + len(rest)] = rest
+    return room[: size + len(rest)]
 
 
-def _survey(data: bytes) -> tuple[int, int, int]:
-    """How many quotes and newlines there are, and the highest byte."""
-    # Several times as fast as bytes.count, in slices that fit the processor's cache.
-    quotes = newlines = highest = 0
-    for part in np.array_split(np.frombuffer(data, np.uint8), 1 + len(data) // 2**18):
-        quotes += int(np.count_nonzero(part == _QUOTE))
-        newlines += int(np.count_nonzero(part == _NEWLINE))
-        highest = max(highest, int(part.max()))
-    return quotes, newlines, highest
+def _joined(data: Bytes, *more: bytes) -> Bytes:
+    return np.frombuffer(b"".join([data.data, *more]), np.uint8)
+
+
+def _as_block(data: Bytes, first_line: int, surveyor: Surveyor) -> Block:
+    if data.size and data[-1] != _NEWLINE:
+        data = _joined(data, b"\n")
+    if (found := surveyor(data)).bare_returns:
+        data = np.frombuffer(re.sub(rb"\r\n?", b"\n", data.tobytes()), np.uint8)
+    return Block(data, first_line, found.newlines + found.bare_returns, found.quotes)
 
 
 def _rest_of_quoted_cell(stream: io.BufferedReader) -> Iterator[bytes]:

@@ -12,7 +12,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from harness.errors import InputError, quote
-from harness.tables.blocks import HEAD_LINES, Block, line_blocks, read_head
+from harness.tables.blocks import (
+    HEAD_LINES,
+    Block,
+    Surveyor,
+    line_blocks,
+    read_ahead,
+    read_head,
+    survey,
+)
 
 SEPARATORS = ",;\t|"
 LINE, TEXT = "line number", "the text"
@@ -44,13 +52,6 @@ class Rows:
 
     def text(self, column: str) -> pl.Series:
         return self.frame[column].cast(pl.String).fill_null("").str.strip_chars()
-
-    def is_false(self, column: str) -> pl.Series:
-        values = self.frame[column]
-        # Tidying only the few values that are not plainly true saves time on large files.
-        others = values.filter(values != "true").unique()
-        falses = others.filter(others.str.strip_chars().str.to_lowercase() == "false")
-        return values.is_in(falses.to_list())
 
     def where(self, keep: pl.Series | pl.Expr) -> "Rows":
         return replace(self, frame=self.frame.filter(keep))
@@ -133,27 +134,35 @@ class Table:
     def blocks(
         self, names: Sequence[str], lenient: bool = False, check_width: bool = True
     ) -> Iterator[Rows]:
+        """The `rows` of each block that has any."""
+        every = (self.rows(block, names, lenient, check_width) for block in read_ahead(self.cut()))
+        return (rows for rows in every if rows.frame.height)
+
+    def cut(self, surveyor: Surveyor = survey) -> Iterator[Block]:
+        return line_blocks(self.path, surveyor, self.header_line, quoted=True)
+
+    def rows(
+        self, block: Block, names: Sequence[str], lenient: bool = False, check_width: bool = True
+    ) -> Rows:
         """Those of the named columns that exist, without empty rows and repeated headers.
 
-        The first name must exist. Without `check_width`, later columns are not even scanned.
+        The first name must exist. Without `check_width`, a row may have cells beyond the header's.
         """
-        wanted = {name: at for name in names if (at := self.position(name)) is not None}
-        if check_width:
-            wanted[_SURPLUS] = len(self.columns)
-        # Our own header gives the parser one spare column, which catches rows that are too long.
-        header = self.separator.join(map(str, range(len(self.columns) + 1)))
-        for block in line_blocks(self.path, header, self.header_line, quoted=True):
-            rows = Rows(self.path, self._split(block, wanted), self.separator, lenient)
-            rows = self._without_filler(rows, names[0], block)
-            if check_width and rows.frame[_SURPLUS].count():
-                rows = self._without_long_rows(rows, names[0])
-            if rows.frame.height:
-                yield rows
+        rows = Rows(self.path, self.split(block, names, check_width), self.separator, lenient)
+        rows = self._without_filler(rows, names[0], block)
+        if check_width and rows.frame[_SURPLUS].count():
+            return self._without_long_rows(rows, names[0])
+        return rows
 
-    def _split(self, block: Block, wanted: Mapping[str, int]) -> pl.DataFrame:
-        if block.quotes % 2 == 0 and f'{self.separator} "'.encode() not in block.data[: 1 << 16]:
+    def split(self, block: Block, names: Sequence[str], surplus: bool = False) -> pl.DataFrame:
+        wanted = {name: at for name in names if (at := self.position(name)) is not None}
+        if surplus:  # A spare column catches rows that are too long.
+            wanted[_SURPLUS] = len(self.columns)
+        is_spaced = f'{self.separator} "'.encode() in block.data[: 1 << 16].tobytes()
+        if not (block.quotes % 2 or is_spaced):
             with suppress(pl.exceptions.PolarsError):
-                frame = block.parse(self.separator, sorted(set(wanted.values())))
+                places = sorted(set(wanted.values()))
+                frame = block.parse(self.separator, len(self.columns) + 1, places, quoted=True)
                 lines = block.first_lines(frame.height, self.separator)
                 if lines.size == frame.height:
                     named = {name: frame[str(at)] for name, at in wanted.items()}
@@ -208,12 +217,8 @@ class Table:
         return rows.adding(pl.when(fits).then(pl.col(column)))
 
 
-def read_lines(path: Path, lenient: bool = False) -> Iterator[Rows]:
-    """The lines that are not blank, in the column `TEXT`."""
-    return (lines_of(path, block, lenient) for block in line_blocks(path, "0"))
-
-
 def lines_of(path: Path, block: Block, lenient: bool) -> Rows:
+    """The lines that are not blank, in the column `TEXT`."""
     lines = block.lines().str.strip_chars(" \t\r\ufeff")
     frame = pl.DataFrame({TEXT: lines}).with_row_index(LINE, block.first_line)
     return Rows(path, frame, lenient=lenient).where(pl.col(TEXT) != "")

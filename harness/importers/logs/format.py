@@ -1,14 +1,17 @@
 """A log's format as data, and the one reader of all formats that are so described."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from harness.importers.logs.model import Batch, Reading
+from harness.importers.logs.parsed import Parsed
+from harness.importers.logs.skimming import Lines, skim
 from harness.importers.options import FitOptions, Marks
-from harness.importers.samples import Floats
+from harness.importers.samples import Floats, Indices
 from harness.importers.times import Stamps, durations_ms
 from harness.tables.table import Rows
 
@@ -17,6 +20,7 @@ NO_REPLY = rf"{HTTP_FAILURE}|^(?:0|-1?)$"
 NEVER = "^$"  # No blank line is read.
 PERCENT_D = "%D"  # A unit: microseconds in httpd and from Tomcat 10, and milliseconds before.
 _TOO_LONG_FOR_MS = 30_000
+Sift = Callable[[Iterator[Parsed], Reading, FitOptions], Iterator[Parsed]]
 
 
 @dataclass(frozen=True)
@@ -43,27 +47,31 @@ class Format:
     exact_clock: bool = False
     closed_loop: str | None = None
     untimed: str | None = None
+    appends_runs: bool = False
+    words: Sequence[str] = ()  # Further parts with few different values, for the next two to test.
+    unwanted: pl.Expr | None = None  # Rows whose numbers are not even read.
+    sift: Sift | None = None  # What only this tool's logs need: it drops rows, or marks them.
 
 
 def read(
-    form: Format, blocks: Iterable[Rows], columns: Mapping[str, str], options: FitOptions
+    form: Format, source: Lines | Iterable[Rows], columns: Mapping[str, str], options: FitOptions
 ) -> Reading:
-    """`columns` says what each part is called in the blocks, and so in messages."""
+    """`columns` says what each part is called in the rows, and so in messages."""
     reading = Reading(
         form.kind,
         form.marks or "end",
         closed_loop=form.closed_loop,
-        exact_clock=form.exact_clock,
         names_are_raw=form.names_are_raw,
         untimed=form.untimed,
+        appends_runs=form.appends_runs,
     )
-    reading.batches = _batches(form, blocks, columns, reading, options)
+    reading.batches = _batches(form, source, columns, reading, options)
     return reading
 
 
 def _batches(
     form: Format,
-    blocks: Iterable[Rows],
+    source: Lines | Iterable[Rows],
     columns: Mapping[str, str],
     reading: Reading,
     options: FitOptions,
@@ -71,49 +79,71 @@ def _batches(
     stamps = Stamps(columns["stamp"], options, form.stamp_unit)
     ends = Stamps(columns.get("ended", ""), options, form.stamp_unit)
     unit, marks = options.duration_unit or form.unit, options.time_marks or form.marks
-    others = 0
-    for rows in blocks:
-        others += rows.left_out
-        if not rows.frame.height:
-            continue
+
+    def timing(rows: Rows) -> list[Floats]:
+        if rows.frame.is_empty():
+            return [np.zeros(0)] * 2
         stamp_ms = stamps.read_ms(rows)
         if "ended" in columns:
-            took_ms = ends.read_ms(rows) - stamp_ms
-            rows.refuse(
-                took_ms < 0, columns["ended"], "which is before the start. Remove the line."
-            )
-            took_ms[took_ms < 0] = np.nan
-        elif "took" in columns:
-            unit = _unit_of_percent_d(rows, columns["took"], reading) if unit == PERCENT_D else unit
-            took_ms = durations_ms(rows, columns["took"], unit)
-        else:
-            took_ms = np.zeros(stamp_ms.size)
-        if marks is None:
-            marks = reading.stamps_mark = _marks_by_order(stamp_ms, took_ms)
+            return [stamp_ms, ends.read_ms(rows)]
+        if "took" not in columns:
+            return [stamp_ms]
+        return [stamp_ms, durations_ms(rows, columns["took"], "us" if unit == PERCENT_D else unit)]
+
+    if isinstance(source, Lines):
+        second = next((part for part in ("ended", "took") if part in columns), "")
+        words = [part for part in ("status", *form.words) if part in columns]
+        blocks = skim(source, ["stamp", second, *words], timing)
+    else:
+        blocks = (Parsed.in_full(rows, timing) for rows in source)
+    others, is_first = 0, True
+    for parsed in form.sift(blocks, reading, options) if form.sift else blocks:
+        others += parsed.examples.left_out
+        if not parsed.like.size:
+            continue
+        stamp_ms, took_ms = parsed.times_ms[0], _took_ms(parsed, columns)
+        if is_first and unit == PERCENT_D and "took" in columns:
+            _refuse_short_percent_d(parsed.examples, columns["took"], took_ms, reading)
+        if is_first and marks is None:
+            reading.stamps_mark = _marks_by_order(stamp_ms, took_ms)
             reading.notes.append(
-                f"Time stamps are read as the {marks}s of requests, which fits the order of the "
-                "lines. --time-marks start or end says which they are."
+                f"Time stamps are read as the {reading.stamps_mark}s of requests, which fits the "
+                "order of the lines. --time-marks start or end says which they are."
             )
-        status, method, name = (
-            rows.frame[columns[part]].cast(pl.String) if part in columns else None
-            for part in ("status", "method", "name")
-        )
-        if method is not None and name is not None:
-            name = pl.DataFrame([method.fill_null(""), name.alias("name")]).to_struct()
-        yield Batch(stamp_ms, took_ms, name, None if status is None else _failed(status, form))
+        is_first = False
+        reading.exact_clock = form.exact_clock and form.stamp_unit in (None, stamps.unit)
+        status = pl.col(columns.get("status", "status"))
+        failed = parsed.test(status.str.strip_chars().str.contains(form.failure))
+        names_of = partial(_names, parsed, columns) if "name" in columns else None
+        yield Batch(stamp_ms, took_ms, failed, names_of, parsed.is_parent)
     if others and not form.has_other_records:
         reading.notes.append(f"Lines left out for not being timed requests: {others:,}.")
 
 
-def _failed(status: pl.Series, form: Format) -> pl.Series:
-    values = status.filter(status != "200").unique()  # Leaving out the usual one saves time.
-    return status.is_in(
-        values.filter(values.str.strip_chars().str.contains(form.failure)).to_list()
-    )
+def _took_ms(parsed: Parsed, columns: Mapping[str, str]) -> Floats:
+    stamp_ms, *second = parsed.times_ms
+    if "ended" not in columns:
+        return second[0] if second else np.zeros(stamp_ms.size)
+    took_ms = second[0] - stamp_ms
+    if (early := np.flatnonzero(took_ms < 0)).size:
+        rows = parsed.rows(early[:1], [columns["ended"]])
+        rows.refuse(
+            np.ones(1, bool), columns["ended"], "which is before the start. Remove the line."
+        )
+        took_ms[early] = np.nan
+    return took_ms
 
 
-def _unit_of_percent_d(rows: Rows, column: str, reading: Reading) -> str:
-    if not np.nanmedian(np.r_[rows.numbers(column), 0]) >= _TOO_LONG_FOR_MS:
+def _names(parsed: Parsed, columns: Mapping[str, str], rows: Indices) -> pl.Series:
+    """A copy, which lets the rest of the block be freed."""
+    names = list(dict.fromkeys(columns[part] for part in ("method", "name") if part in columns))
+    *method, name = map(pl.col, names)
+    words = pl.concat_str(*(each.fill_null("") for each in method), name, separator=" ")
+    return parsed.rows(rows, names).frame.select(words + "").to_series()
+
+
+def _refuse_short_percent_d(rows: Rows, column: str, took_ms: Floats, reading: Reading) -> None:
+    if not 1000 * np.nanmedian(np.r_[took_ms, 0]) >= _TOO_LONG_FOR_MS:
         raise rows.error(
             0,
             column,
@@ -124,7 +154,6 @@ def _unit_of_percent_d(rows: Rows, column: str, reading: Reading) -> str:
         "Times are read as microseconds, as httpd and Tomcat 10 write %D: as milliseconds, most "
         "requests would take over 30 s. --duration-unit overrides this."
     )
-    return "us"
 
 
 def _marks_by_order(stamp_ms: Floats, took_ms: Floats) -> Marks:

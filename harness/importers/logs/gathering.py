@@ -92,7 +92,8 @@ class _Requests:
     def __init__(self, options: FitOptions) -> None:
         self.options = options
         self.has_whole_seconds = True
-        self._parts: list[list[Floats | Mask]] = []
+        # Starts, times taken, failures and parents. Room that is never touched takes no memory.
+        self._columns = [np.empty(MAX_REQUESTS, kind) for kind in (float, float, bool, bool)]
         self._samples: list[pl.DataFrame] = []
         self._first_ms, self._count = np.inf, 0
         self._left_out: Counter[str] = Counter()
@@ -110,18 +111,19 @@ class _Requests:
             self._first_ms = start_ms.min(where=keep, initial=self._first_ms)
             if self.options.names and not reading.stand_ins:
                 keep &= self._named(path, batch, reading, keep)
-            flags = (_mask(each, keep.size) for each in (batch.failed, batch.is_parent))
-            part: list[Floats | Mask] = [start_ms, batch.took_ms, *flags]
-            if keep.any():
-                self._parts.append(part if keep.all() else [column[keep] for column in part])
+            if count := int(np.count_nonzero(keep)):
+                refuse_too_many(path, self._count + count)
+                parts = start_ms, batch.took_ms, batch.failed, batch.is_parent
+                for column, part in zip(self._columns, parts, strict=True):
+                    own = False if part is None else part if count == keep.size else part[keep]
+                    column[self._count : self._count + count] = own
                 self._add_to_sample(batch, reading, keep)
-                self.has_whole_seconds &= not reading.exact_clock and _is_coarse(batch, keep)
-            refuse_too_many(path, self._count)
+                self.has_whole_seconds = self.has_whole_seconds and _is_coarse(batch, reading, keep)
 
     def _named(self, path: Path, batch: Batch, reading: Reading, readable: Mask) -> Mask:
-        if batch.names is None:
+        if batch.names_of is None:
             raise selection.unknown_names(path, self.options.names, None)
-        self._other_names = names = _tidied(batch.names_of(slice(None)), reading)
+        self._other_names = names = _tidied(batch.names_of(np.arange(readable.size)), reading)
         named: Mask = selection.matches(names, self.options.names).to_numpy()
         self._left_out["Requests left out for having other names"] += int((readable & ~named).sum())
         return named
@@ -132,7 +134,7 @@ class _Requests:
         lots = self._random.random(kept.size, np.float32)
         drawn = np.flatnonzero(lots < self._sample_size / (self._count + kept.size))
         names = pl.repeat("", drawn.size, eager=True)
-        if batch.names is not None:
+        if batch.names_of is not None:
             names = batch.names_of(kept[drawn])
         columns = {"row": self._count + drawn, "lot": lots[drawn], "name": names}
         self._samples.append(pl.DataFrame(columns))
@@ -147,8 +149,8 @@ class _Requests:
                 f"{source} holds no readable requests ({reading.kind} log). Check that it is whole."
             )
         reading.notes += [f"{why}: {count:,}." for why, count in self._left_out.items() if count]
-        start_ms, took_ms, failed, parents = map(np.concatenate, zip(*self._parts, strict=True))
-        self._parts.clear()
+        start_ms, took_ms, failed, parents = (each[: self._count] for each in self._columns)
+        self._columns.clear()
         sample = pl.concat(self._samples).filter(pl.col("lot") < self._sample_size / self._count)
         keep = ~parents | parents.all()
         if not keep.all():
@@ -184,15 +186,11 @@ def _tidied(names: pl.Series, reading: Reading) -> pl.Series:
     return pl.DataFrame({"raw": names}).select(pl.coalesce(found, path, message)).to_series()
 
 
-def _mask(values: pl.Series | None, size: int) -> Mask:
-    return np.zeros(size, bool) if values is None else values.fill_null(False).to_numpy()
-
-
-def _is_coarse(batch: Batch, keep: Mask) -> bool:
+def _is_coarse(batch: Batch, reading: Reading, keep: Mask) -> bool:
     # Small numbers are offsets that somebody chose, not readings of a coarse clock.
     stamp_ms = batch.stamp_ms[keep]
     whole = (np.array_equal(np.rint(ms / 1000) * 1000, ms) for ms in (stamp_ms[:99], stamp_ms))
-    return bool(stamp_ms[0] > 1e11 and all(whole))
+    return bool(not reading.exact_clock and stamp_ms[0] > 1e11 and all(whole))
 
 
 def _span_s(source: str, start_ms: Floats, took_ms: Floats, reading: Reading) -> float:

@@ -102,6 +102,6 @@ def _batches(path: Path, reading: Reading, options: FitOptions) -> Iterator[Batc
     yield Batch(
         from_ms[has_end] + float(start_ms),
         (to_ms - from_ms)[has_end].astype(np.float64),
-        pl.Series(names, dtype=pl.String).filter(has_end),
-        pl.Series(is_ok[has_end] == 0),
+        is_ok[has_end] == 0,
+        pl.Series(names, dtype=pl.String).filter(has_end).gather,
     )

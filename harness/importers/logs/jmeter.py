@@ -6,13 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from xml.parsers import expat
 
+import numpy as np
 import polars as pl
 
 from harness.errors import InputError
-from harness.importers.logs.model import Batch, Reading
+from harness.importers.logs.fields import read_table
+from harness.importers.logs.format import Format, read
+from harness.importers.logs.model import Reading
+from harness.importers.logs.parsed import Parsed
 from harness.importers.options import FitOptions
-from harness.importers.times import Stamps, durations_ms
-from harness.tables.blocks import open_bytes, read_ahead
+from harness.importers.samples import Mask
+from harness.tables.blocks import open_bytes
 from harness.tables.table import LINE, Rows, Table, find_table
 
 _TRANSACTION = "Number of samples in transaction"
@@ -32,6 +36,8 @@ _CONTROL = re.compile(
     rb"&#(?:x0*(?:1?[0-9a-fA-F]|[dD][89a-fA-F]\w\w|[fF]{3}[eEfF])|0*[12]?\d|0*3[01]);|[\0-\x08\x0b\x0c\x0e-\x1f]"
 )
 _ROWS_FOR_THREADS = 20_000
+_ROWS_FOR_A_LABEL = 20
+_LABEL, _THREAD, _MESSAGE = map(pl.col, ("label", "threadName", "responseMessage"))
 
 
 def recognise(path: Path, head: Sequence[str], options: FitOptions) -> Reading | None:
@@ -41,111 +47,123 @@ def recognise(path: Path, head: Sequence[str], options: FitOptions) -> Reading |
     if bare := re.match(r"\d{13}([,;\t|])\d+\1.*\1(?i:true|false)\b", head[0]):
         table = Table(path, bare[1], _USUAL_COLUMNS.split(), header_line=0)
     if table:
-        # Columns far to the right cost time, so these are read only if they are likely to matter.
-        start = "".join(head)
-        columns = [
-            *_XML_ATTRIBUTES,
-            *["URL"] * ("null" in start),
-            *["IdleTime"] * (_TRANSACTION in start),
-        ]
-        blocks = read_ahead(table.blocks(columns, options.skip_bad_rows, check_width=False))
-    elif any(line.lstrip().startswith("<testResults") or "?><testResults" in line for line in head):
-        blocks = _xml_blocks(path, options)
-    else:
-        return None
-    reading = Reading("JMeter", "start", appends_runs=True)
-    reading.batches = _batches(blocks, reading, options)
-    return reading
+        return read_table(table, _FORMAT, options, ragged=True)
+    if any(line.lstrip().startswith("<testResults") or "?><testResults" in line for line in head):
+        return read(_FORMAT, _xml_blocks(path, options), _FORMAT.fields, options)
+    return None
 
 
-def _batches(blocks: Iterator[Rows], reading: Reading, options: FitOptions) -> Iterator[Batch]:
-    stamps = Stamps("timeStamp", options, usual_unit="ms")
+def _sift(blocks: Iterator[Parsed], reading: Reading, options: FitOptions) -> Iterator[Parsed]:
+    holds_others: dict[str, bool] = {}  # By the label of a transaction.
     idle = 0
-    for number, rows in enumerate(blocks):
-        rows = _requests(rows)
-        frame, idle = rows.frame, idle + rows.left_out
-        if frame.is_empty():
-            continue
-        batch = Batch(
-            stamps.read_ms(rows),
-            durations_ms(rows, "elapsed", options.duration_unit or "ms"),
-            frame.get_column("label", default=None),
-            rows.is_false("success") if "success" in frame else None,
-        )
-        batch = replace(batch, is_parent=_parents(frame, batch))
-        reading.exact_clock = stamps.unit == "ms"
-        if number == 0 and "threadName" in frame:
-            _study_threads(frame["threadName"], batch, reading, options)
-        yield batch
+    for number, parsed in enumerate(blocks):
+        _refuse_sums(parsed.examples)
+        sends_nothing = _sends_nothing(parsed)
+        parsed, idle = parsed.where(~sends_nothing), idle + int(sends_nothing.sum())
+        parents = _has_sub_results(parsed) | _repeats_children(parsed, holds_others)
+        if number == 0 and parents.size:
+            _study_threads(parsed, parents, reading, options)
+        yield replace(parsed, is_parent=parents)
     if idle:
         reading.notes.append(
             f"Samplers left out for sending nothing, as Debug Samplers do: {idle:,}."
         )
 
 
-def _requests(rows: Rows) -> Rows:
-    if "SampleCount" in rows.frame:
-        counts = rows.text("SampleCount").cast(pl.Float64, strict=False)
-        if (batched := counts > 1).any():
-            raise rows.error(
-                batched.arg_true()[0],
-                "SampleCount",
-                "so the row sums up several requests, and hides the slow ones. Run JMeter with "
-                "mode=StrippedBatch, and not mode=Statistical.",
-            )
-    sends_nothing = pl.lit(False)
-    if "label" in rows.frame and rows.frame["label"].str.starts_with("Debug ").any():
-        sends_nothing |= pl.col("label").str.contains("^Debug (?:Sampler|PostProcessor)")
-    if "URL" in rows.frame:
-        sends_nothing |= (pl.col("URL") == "null") & (pl.col("elapsed") == "0")
-    return rows.without(sends_nothing.fill_null(False))
+_FORMAT = Format(
+    "JMeter",
+    "start",
+    "ms",
+    fields={
+        "stamp": "timeStamp",
+        "took": "elapsed",
+        "name": "label",
+        "status": "success",
+        "message": "responseMessage",
+        "count": "SampleCount",
+        "thread": "threadName",
+        "url": "URL",
+        "idle": "IdleTime",
+    },
+    failure="(?i)^false$",
+    stamp_unit="ms",
+    names_are_raw=False,
+    exact_clock=True,
+    appends_runs=True,
+    words=("name", "message", "count"),
+    sift=_sift,
+)
 
 
-def _parents(frame: pl.DataFrame, batch: Batch) -> pl.Series:
-    """The rows whose time is also in other rows of the file."""
-    absent = {"label": "", "threadName": "", "responseMessage": "", "IdleTime": "0"}
-    frame = frame.with_columns(
-        *(pl.lit(value).alias(name) for name, value in absent.items() if name not in frame),
-        start=batch.stamp_ms,
-        end=batch.stamp_ms + batch.took_ms,
-    )
-    label, thread, message, start, end = map(
-        pl.col, ("label", "threadName", "responseMessage", "start", "end")
-    )
-    # Sub-results follow their parent, as LABEL-0 or under its own label.
-    parents = (message == _HAS_CHILDREN) | (
-        (thread.shift(-1) == thread)
-        & (label.shift(-1) == label)
-        & (thread != "")
-        & (start.shift(-1) - start).is_between(0, 2)
-        & (start.shift(-1) < end)
-        & (end.shift(-1) <= end)
-    )
-    if frame["label"].str.ends_with("-0").any():
-        parents |= label.shift(-1) == label + "-0"
-    is_transaction = message.str.starts_with(_TRANSACTION).fill_null(False)
-    if frame.select(is_transaction.any()).item():
-        # A transaction may be saved without its children. If not, its thread shows them.
-        idle_ms = pl.col("IdleTime").cast(pl.Float64, strict=False).fill_null(0)
-        holds_next = (thread.shift(-1) == thread) & (start.shift(-1) < end + idle_ms)
-        in_order = frame.sort(thread, start, ~is_transaction, -end)
-        share = in_order.select(label, holds=holds_next.fill_null(False)).group_by(label).mean()
-        parents |= is_transaction & label.is_in(
-            share.filter(pl.col("holds") > 0.5)["label"].to_list()
+def _refuse_sums(rows: Rows) -> None:
+    if "SampleCount" not in rows.frame:
+        return
+    if (batched := rows.text("SampleCount").cast(pl.Float64, strict=False) > 1).any():
+        raise rows.error(
+            batched.arg_true()[0],
+            "SampleCount",
+            "so the row sums up several requests, and hides the slow ones. Run JMeter with "
+            "mode=StrippedBatch, and not mode=Statistical.",
         )
-    return frame.select(parents.fill_null(False)).to_series()
 
 
-def _study_threads(threads: pl.Series, batch: Batch, reading: Reading, options: FitOptions) -> None:
+def _sends_nothing(parsed: Parsed) -> Mask:
+    found = parsed.test(_LABEL.str.contains("^Debug (?:Sampler|PostProcessor)"))
+    if (instant := np.flatnonzero(parsed.times_ms[1] == 0)).size:
+        found[instant] |= (parsed.rows(instant, ["URL"]).text("URL") == "null").to_numpy()
+    return found
+
+
+def _has_sub_results(parsed: Parsed) -> Mask:
+    """Sub-results follow their parent, as LABEL-0 or under its own label."""
+    parents = parsed.test(_MESSAGE == _HAS_CHILDREN)
+    if (rows := np.flatnonzero(parsed.test(_LABEL.str.ends_with("-0"))[1:])).size:
+        is_its_own = parsed.words(rows + 1, "label") == parsed.words(rows, "label") + "-0"
+        parents[rows] |= is_its_own.fill_null(False).to_numpy()
+    start_ms, took_ms = parsed.times_ms
+    rows = np.flatnonzero(np.abs(start_ms[1:] - start_ms[:-1] - 1) <= 1)
+    end_ms = start_ms[rows] + took_ms[rows]
+    rows = rows[(start_ms[rows + 1] < end_ms) & (start_ms[rows + 1] + took_ms[rows + 1] <= end_ms)]
+    if rows.size:
+        pairs = parsed.rows(np.r_[rows, rows + 1], ["label", "threadName"])
+        label, thread = pairs.text("label").to_frame(), pairs.text("threadName")
+        is_same = (_LABEL.shift(-rows.size) == _LABEL) & (thread == thread.shift(-rows.size))
+        parents[rows] |= label.select(is_same & (thread != "")).to_series()[: rows.size].to_numpy()
+    return parents
+
+
+def _repeats_children(parsed: Parsed, holds_others: dict[str, bool]) -> Mask:
+    """A transaction may be saved without its children. If not, its thread shows them."""
+    is_transaction = _MESSAGE.str.starts_with(_TRANSACTION).fill_null(False)
+    verdicts = dict(holds_others)
+    if parsed.test(is_transaction & ~_LABEL.is_in([*verdicts])).any():
+        start_ms, took_ms = parsed.times_ms
+        columns = ["label", "threadName", "responseMessage", "IdleTime"]
+        frame = parsed.rows(np.arange(start_ms.size), columns).frame
+        start, end = pl.col("start"), pl.col("end")
+        idle_ms = pl.col("IdleTime").cast(pl.Float64, strict=False).fill_null(0)
+        holds_next = _THREAD.shift(-1).eq_missing(_THREAD) & (start.shift(-1) < end + idle_ms)
+        in_order = frame.with_columns(start=start_ms, end=start_ms + took_ms).sort(
+            _THREAD, start, ~is_transaction, -end
+        )
+        found = in_order.select(_LABEL, holds=holds_next.fill_null(False)).drop_nulls()
+        for label, share, count in found.group_by(_LABEL).agg(pl.mean("holds"), pl.len()).rows():
+            verdicts.setdefault(label, share > 0.5)
+            if count >= _ROWS_FOR_A_LABEL:
+                holds_others[label] = verdicts[label]
+    return parsed.test(is_transaction & _LABEL.is_in([*filter(verdicts.get, verdicts)]))
+
+
+def _study_threads(parsed: Parsed, parents: Mask, reading: Reading, options: FitOptions) -> None:
     """A thread sends one request at a time, which shows what the stamps mark."""
-    columns = {"thread": threads, "stamp": batch.stamp_ms, "took": batch.took_ms}
-    frame = pl.DataFrame(columns | {"parent": batch.is_parent}).head(_ROWS_FOR_THREADS)
-    frame = frame.drop_nulls().drop_nans().sort("thread", "stamp")
-    frame = frame if frame["parent"].all() else frame.filter(~pl.col("parent"))
+    rows = np.flatnonzero(~parents | parents.all())[:_ROWS_FOR_THREADS]
+    stamp_ms, took_ms = (each[rows] for each in parsed.times_ms)
+    frame = parsed.rows(rows, ["threadName"]).frame.with_columns(stamp=stamp_ms, took=took_ms)
+    frame = frame.drop_nulls().drop_nans().sort(_THREAD, "stamp")
     gap = pl.col("stamp").diff()
     pairs = frame.with_columns(
         overlap_if_start=gap < pl.col("took").shift() - 1, overlap_if_end=gap < pl.col("took") - 1
-    ).filter(pl.col("thread") == pl.col("thread").shift())
+    ).filter(_THREAD.shift() == _THREAD)
     if pairs.height > frame.height / 2:
         reading.closed_loop = "each JMeter thread waited for a reply before its next request"
     contradicted = pairs["overlap_if_start"].sum() >= 5 and not pairs["overlap_if_end"].any()
@@ -186,7 +204,7 @@ def _xml_blocks(path: Path, options: FitOptions) -> Iterator[Rows]:
                     "file with </testResults> after its last whole sample."
                 ) from error
             if records:
-                frame = pl.DataFrame(records, schema=schema, orient="row")
+                frame = pl.DataFrame(records, schema=schema, orient="row").cast({LINE: pl.Int64})
                 yield Rows(path, frame, lenient=options.skip_bad_rows)
                 records.clear()
             if not chunk:

@@ -1,19 +1,25 @@
 """k6's CSV and JSON output, where a row is one metric and not one request."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from harness.importers.logs.model import Batch, Reading
-from harness.importers.logs.records import decode
+from harness.importers.logs.fields import read_json, read_table
+from harness.importers.logs.format import Format
+from harness.importers.logs.model import Reading
+from harness.importers.logs.parsed import Parsed
 from harness.importers.options import FitOptions
-from harness.importers.times import Stamps
-from harness.tables.table import TEXT, Rows, find_table, read_lines
+from harness.tables.table import find_table
 
-_REQUESTS = ["http_req_duration", "grpc_req_duration"]
+# A row with no metric may have been a request, so it must be refused or counted.
+_REQUESTS = ["http_req_duration", "grpc_req_duration", ""]
 _LOAD = ["vus", "vus_max", "dropped_iterations"]
+_METRIC = pl.col("metric_name").cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
+_OTHER_METRIC = ~_METRIC.is_in(_REQUESTS + _LOAD)
 _JSON_KEYS = {
+    "type": ("type",),
     "timestamp": ("data", "time"),
     "metric_name": ("metric",),
     "metric_value": ("data", "value"),
@@ -24,44 +30,45 @@ _JSON_KEYS = {
 
 def recognise(path: Path, head: Sequence[str], options: FitOptions) -> Reading | None:
     if table := find_table(path, {"metricname", "timestamp", "metricvalue"}.issubset):
-        blocks = table.blocks(list(_JSON_KEYS), options.skip_bad_rows)
-    elif any('"metric"' in line and ('"Point"' in line or '"Metric"' in line) for line in head):
-        blocks = map(_json_points, read_lines(path, options.skip_bad_rows))
-    else:
-        return None
-    reading = Reading("k6", "end")
-    reading.batches = _batches(blocks, reading, options)
-    return reading
+        return read_table(table, _CSV, options)
+    if any('"metric"' in line and ('"Point"' in line or '"Metric"' in line) for line in head):
+        return read_json(path, _JSON, _JSON_KEYS, options)
+    return None
 
 
-def _json_points(rows: Rows) -> Rows:
-    """The lines that matter, as the CSV output has them. A broken one has no metric."""
-    text = pl.col(TEXT)
-    whole = text.str.starts_with("{") & text.str.ends_with("}")
-    wanted = text.str.contains_any([f'"{metric}"' for metric in _REQUESTS + _LOAD])
-    rows = rows.where(~whole | (wanted & ~text.str.contains(r'"type"\s*:\s*"Metric"')))
-    return decode(rows, _JSON_KEYS)
-
-
-def _batches(blocks: Iterator[Rows], reading: Reading, options: FitOptions) -> Iterator[Batch]:
-    stamps = Stamps("timestamp", options)
+def _sift(blocks: Iterator[Parsed], reading: Reading, options: FitOptions) -> Iterator[Parsed]:
     load: dict[str, list[float]] = {metric: [] for metric in _LOAD}
-    for rows in blocks:
-        metrics = rows.text("metric_name").str.to_lowercase()
+    for parsed in blocks:
         for metric, values in load.items():
-            values += rows.where(metrics == metric).numbers("metric_value").tolist()
-        # A row with no metric may have been a request, so it must be refused or counted.
-        requests = rows.where(metrics.is_in([*_REQUESTS, ""]))
-        if requests.frame.height:
-            yield Batch(
-                stamps.read_ms(requests),
-                requests.numbers("metric_value"),
-                requests.frame.get_column("name", default=None),
-                requests.is_false("expected_response")
-                if "expected_response" in requests.frame
-                else None,
-            )
+            values += parsed.times_ms[1][parsed.test(_METRIC.eq(metric))].tolist()
+        yield parsed.where(parsed.test(_METRIC.is_in(_REQUESTS)))
     reading.closed_loop = _closed_loop(load)
+
+
+_CSV = Format(
+    "k6",
+    "end",
+    "ms",
+    fields={
+        "stamp": "timestamp",
+        "took": "metric_value",
+        "metric": "metric_name",
+        "name": "name",
+        "status": "expected_response",
+    },
+    has_other_records=True,
+    failure="(?i)^false$",
+    names_are_raw=False,
+    words=("metric",),
+    unwanted=_OTHER_METRIC,
+    sift=_sift,
+)
+_JSON = replace(
+    _CSV,
+    fields={**_CSV.fields, "type": "type"},
+    words=("metric", "type"),
+    unwanted=_OTHER_METRIC | pl.col("type").eq_missing("Metric"),
+)
 
 
 def _closed_loop(load: dict[str, list[float]]) -> str | None:

@@ -2,20 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from harness.importers.logs import known
-from harness.importers.logs.cells import find_layout
 from harness.importers.logs.format import NEVER, PERCENT_D, Format, read
+from harness.importers.logs.layouts import Syntax
 from harness.importers.logs.model import Reading
+from harness.importers.logs.skimming import Lines
 from harness.importers.options import FitOptions
 from harness.importers.selection import METHODS
 from harness.importers.times import UNIT_WORDS, unit_in_name
-from harness.tables.blocks import line_blocks, read_ahead
-from harness.tables.table import LINE, TEXT, Rows, lines_of
+from harness.tables.blocks import Block, line_blocks
+from harness.tables.table import TEXT, Rows, lines_of
 
 STAMP = (
     r"[0-9]{1,2}/[A-Za-z]{3}/[0-9]{4}[: ][0-9:]{8}(?:\.[0-9]+)?(?: [-+][0-9]{4})?"
@@ -33,38 +35,41 @@ _TITLES = {"stamp": "the time stamp", "took": "the time taken", "ended": "the en
 _UNIT = "|".join(UNIT_WORDS.values())
 _FIELD = r'(?:"[^"]*"|\[[^\]]*\]|\S+)'
 _BARE_TIME = r"[0-9]{1,6}\.[0-9]{3}"  # As nginx writes seconds.
+_BARE_TIMES = rf'[ "|\[](?P<largest>{_BARE_TIME}(?:[ ",:|\[\]]+{_BARE_TIME})*)(?![^ ",|\]])'
 
 
 def share_matching(pattern: str, lines: Sequence[str]) -> float:
     return sum(pl.Series(lines, dtype=pl.String).str.contains(pattern)) / max(len(lines), 1)
 
 
-def read_format(path: Path, head: Sequence[str], form: Format, options: FitOptions) -> Reading:
-    parts = {part for pattern in form.patterns for part in re.findall(r"\(\?P<(\w+)>", pattern)}
+def read_format(path: Path, form: Format, options: FitOptions) -> Reading:
+    parts = {part for pattern in form.patterns for part in _groups(pattern)}
     parts = {"took" if part == "times" else part for part in parts}
     columns = {"name": TEXT} | {part: _TITLES.get(part, part) for part in parts}
-    return read(form, read_ahead(_blocks(path, head, form, options)), columns, options)
+
+    def rows(block: Block) -> Rows:
+        return _requests(lines_of(path, block, options.skip_bad_rows), form).renamed(_TITLES)
+
+    def fields(block: Block, names: Sequence[str]) -> pl.DataFrame:
+        return (lines_of(path, block, False) if names == [TEXT] else rows(block)).frame
+
+    patterns = [_BARE_TIMES if "times" in _groups(each) else each for each in form.patterns]
+    separator = "\t" if re.search(r"\\t|\t", form.patterns[0]) else " "
+    lines = Lines(partial(line_blocks, path), rows, fields, Syntax(patterns, separator))
+    return read(form, lines, columns, options)
 
 
-def _blocks(path: Path, head: Sequence[str], form: Format, options: FitOptions) -> Iterator[Rows]:
-    layout = None if "(?P<times>" in form.patterns[-1] else find_layout(form.patterns, head)
-    for block in line_blocks(path, layout.header if layout else "0"):
-        if layout and (cells := layout.split(block)) is not None:
-            text = cells["request"] if "request" in cells else block.lines()
-            frame = cells.with_columns(text.alias(TEXT)).with_row_index(LINE, block.first_line)
-            rows = Rows(path, frame, lenient=options.skip_bad_rows)
-        else:
-            rows = _matched(lines_of(path, block, options.skip_bad_rows), form)
-        if "took" in rows.frame:  # A sentence or a list may go on after it.
-            rows = rows.adding(pl.col("took").str.strip_chars_end(".,"))
-        yield rows.renamed(_TITLES)
+def _groups(pattern: str) -> list[str]:
+    return re.findall(r"\(\?P<(\w+)>", pattern)
 
 
-def _matched(lines: Rows, form: Format) -> Rows:
+def _requests(lines: Rows, form: Format) -> Rows:
     groups = (pl.col(TEXT).str.extract_groups(each).struct.unnest() for each in form.patterns)
     rows = lines.adding(*groups)
     if "times" in rows.frame:
         rows = rows.adding(_largest_bare_time().alias("took"))
+    if "took" in rows.frame:  # A sentence or a list may go on after it.
+        rows = rows.adding(pl.col("took").str.strip_chars_end(".,"))
     timed = next(part for part in ("took", "ended", "stamp") if part in rows.frame)
     if form.is_request and rows.frame[timed].has_nulls():
         has = pl.when(pl.col(timed).is_null()).then(TEXT).str.contains
@@ -84,11 +89,11 @@ def recognise(path: Path, head: Sequence[str], options: FitOptions) -> Reading |
     fitting = (f for f in known.LINES if all(share_matching(each, head) for each in f.patterns))
     signed = (form for form in known.LINES if share_matching(form.sign, head))
     if not options.duration_column and (form := next(fitting, None) or next(signed, None)):
-        return read_format(path, head, form, options)
+        return read_format(path, form, options)
     lines = [line for line in head if re.search(STAMP, line)]
     is_access = share_matching(rf"\b(?:{METHODS}) \S+ HTTP/", lines) > 0.5
     form = (_access if is_access else _application)(lines, options) if lines else None
-    return read_format(path, head, form, options) if form else None
+    return read_format(path, form, options) if form else None
 
 
 def _application(lines: Sequence[str], options: FitOptions) -> Format | None:

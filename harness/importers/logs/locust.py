@@ -139,7 +139,7 @@ class _History:
         failures = self.failures[counts > 0] if recent else [self.failed]
         failed = [ms.argsort().argsort() < n for ms, n in zip(took_ms, failures, strict=True)]
         start_ms = self.stamp_ms[row_of_request] - offsets_ms
-        return Batch(start_ms, np.concatenate(took_ms), failed=pl.Series(np.concatenate(failed)))
+        return Batch(start_ms, np.concatenate(took_ms), np.concatenate(failed))
 
     def _draw_ms(
         self, row: int, least_ms: float, size: int, random: np.random.Generator, evenly: bool

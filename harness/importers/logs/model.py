@@ -1,6 +1,6 @@
 """What the readers of logs hand on."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -15,16 +15,9 @@ class Batch:
 
     stamp_ms: Floats
     took_ms: Floats
-    names: pl.Series | None = None  # Text, or a struct of words. See `names_of`.
-    failed: pl.Series | None = None
-    is_parent: pl.Series | None = None  # The row sums up other rows, as a transaction does.
-
-    def names_of(self, rows: Indices | slice) -> pl.Series:
-        """A copy, which lets the rest of the block be freed. Words are joined only now."""
-        assert self.names is not None
-        names = self.names[rows]
-        words = names.struct.unnest() if names.dtype == pl.Struct else names.to_frame()
-        return words.select(pl.concat_str(pl.all(), separator=" ") + "").to_series()
+    failed: Mask
+    names_of: Callable[[Indices], pl.Series] | None = None  # Of some rows, since names are costly.
+    is_parent: Mask | None = None  # The row sums up other rows, as a transaction does.
 
 
 @dataclass(frozen=True)

@@ -38,9 +38,7 @@ def recognise_tool(path: Path, head: Sequence[str], options: FitOptions) -> Read
 
 def recognise_other(path: Path, head: Sequence[str], options: FitOptions) -> Reading | None:
     if options.log_format:
-        return lines.read_format(
-            path, head, patterns.format_of(path, options.log_format, head), options
-        )
+        return lines.read_format(path, patterns.format_of(path, options.log_format, head), options)
     return (
         records.recognise_json(path, head, options)
         or records.recognise_table(path, head, options)

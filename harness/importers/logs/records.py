@@ -1,4 +1,4 @@
-"""Logs whose fields have names: tables, and JSON as lines or as one list."""
+"""Tells the format of a log whose fields have names: a table, or JSON as lines or as one list."""
 
 import json
 import re
@@ -12,12 +12,13 @@ import polars as pl
 
 from harness.errors import InputError, quote
 from harness.importers.logs import known
+from harness.importers.logs.fields import Keys, json_rows, read_json, read_table
 from harness.importers.logs.format import HTTP_FAILURE, Format, read
 from harness.importers.logs.lines import STAMP, nginx_unit
 from harness.importers.logs.model import Reading
 from harness.importers.options import FitOptions, Marks
 from harness.importers.times import UNIT_WORDS, unit_in_name
-from harness.tables.blocks import read_ahead, read_text
+from harness.tables.blocks import read_text
 from harness.tables.table import (
     LINE,
     TEXT,
@@ -26,10 +27,8 @@ from harness.tables.table import (
     column_key,
     find_table,
     open_table,
-    read_lines,
 )
 
-Keys = tuple[str, ...]  # From the outermost object inwards.
 _UNIT = f"(?:(?:in)?(?:{'|'.join(UNIT_WORDS.values())}))?"
 _ANY_FAILURE = rf"{HTTP_FAILURE}|(?i)^(?:false|ko|error|fail(?:ed|ure)?)$"
 
@@ -59,9 +58,9 @@ def _chosen_fields(options: FitOptions) -> dict[str, str]:
 
 def recognise_table(path: Path, head: Sequence[str], options: FitOptions) -> Reading | None:
     if found := re.match(r'"?\d{19}"?([,;\t|]) ?"?\d{1,3}"?\1 ?"?\d+"?\1', head[0]):
-        return _read_table(Table(path, found[1], known.VEGETA_COLUMNS, 0), known.VEGETA, options)
+        return read_table(Table(path, found[1], known.VEGETA_COLUMNS, 0), known.VEGETA, options)
     if table := find_table(path, set(map(column_key, known.HEY.fields.values())).issubset):
-        return _read_table(table, known.HEY, options)
+        return read_table(table, known.HEY, options)
     chosen = _chosen_fields(options)
     if options.time_column and options.time_column == options.duration_column:
         raise InputError(f"{path}: --time-column needs a --duration-column that differs from it.")
@@ -82,7 +81,7 @@ def recognise_table(path: Path, head: Sequence[str], options: FitOptions) -> Rea
     )
     unit = unit_in_name(fields["took"])
     form = Format("CSV", marks, unit, fields=fields, failure=_ANY_FAILURE, names_are_raw=False)
-    reading = _read_table(table, form, options)
+    reading = read_table(table, form, options)
     if not options.time_marks and not re.search(r"(?i)start|arriv|beg[iau]n", fields["stamp"]):
         reading.notes.append(
             f"Time stamps are read as the {marks}s of requests. "
@@ -96,41 +95,33 @@ def refuse_missing_columns(path: Path, options: FitOptions) -> None:
         open_table(path, list(_chosen_fields(options).values()))
 
 
-def _read_table(table: Table, form: Format, options: FitOptions) -> Reading:
-    names = list(dict.fromkeys(form.fields.values()))
-    blocks = read_ahead(table.blocks(names, options.skip_bad_rows))
-    return read(form, blocks, form.fields, options)
-
-
 def recognise_json(path: Path, head: Sequence[str], options: FitOptions) -> Reading | None:
     records = [record for record in map(_object, head) if record]
-    blocks: Iterable[Rows] = read_lines(path, options.skip_bad_rows)
-    marks: Marks | None = "end"
     opens_more = re.match(r"\[\s*(\{|$)|\{$", head[0]) or (head[0][0] == "{" and not records)
-    if opens_more or (len(head) == len(records) == 1 and _list_in(records[0])):
-        document = _document(path)
-        records = _list_in(document)
-        lines = pl.DataFrame({TEXT: list(map(json.dumps, records))}, schema={TEXT: pl.String})
-        blocks = [
-            Rows(path, lines.with_row_index(LINE, 1), lenient=options.skip_bad_rows, noun="item")
-        ]
-        marks = "start" if "exchanges" in document or "traces" in document else None  # Actuator's.
-    if not records:
+    if not (opens_more or (len(head) == len(records) == 1 and _list_in(records[0]))):
+        return (
+            read_json(path, *_described(path, records, "end", options), options)
+            if records
+            else None
+        )
+    if not (records := _list_in(document := _document(path))):
         return None
+    is_actuators = "exchanges" in document or "traces" in document
+    form, keys = _described(path, records, "start" if is_actuators else None, options)
+    lines = pl.DataFrame({TEXT: list(map(json.dumps, records))}).with_row_index(LINE, 1)
+    items = Rows(path, lines, lenient=options.skip_bad_rows, noun="item")
+    return read(form, (json_rows(each, form, keys) for each in [items]), form.fields, options)
+
+
+def _described(
+    path: Path, records: Sequence[Any], marks: Marks | None, options: FitOptions
+) -> tuple[Format, dict[str, Keys]]:
     found = [leaf for record in records[:2000] for leaf in _leaves(record)]
     keys = {".".join(keys): keys for keys, _ in found}
     dated = (".".join(keys) for keys, value in found if re.fullmatch(STAMP, str(value)))
     form = _json_format(path, keys, next(dated, None), marks, options)
     values = [str(value) for keys, value in found if ".".join(keys) == form.fields["took"]]
-    form = replace(form, unit=form.unit or nginx_unit(keys[form.fields["took"]][-1], values))
-    wanted = {name: keys[name] for name in form.fields.values()}
-    decoded = (
-        decode(rows.without(~pl.col(TEXT).str.contains(r'^\{|"\}$')), wanted) for rows in blocks
-    )
-    is_untimed = pl.col(form.fields["took"]).is_null() & pl.col(TEXT).is_not_null()
-    return read(
-        form, read_ahead(rows.without(is_untimed) for rows in decoded), form.fields, options
-    )
+    return replace(form, unit=form.unit or nginx_unit(keys[form.fields["took"]][-1], values)), keys
 
 
 def _object(line: str) -> Any:
@@ -193,28 +184,3 @@ def _json_format(
 
 def _marks(stamp: str, usual: Marks | None) -> Marks | None:
     return "start" if re.search(r"(?i)start|arriv|beg[iau]n", stamp) else usual
-
-
-def decode(rows: Rows, wanted: Mapping[str, Keys]) -> Rows:
-    """Adds these values of each line's object, as text. A broken line has none, and no text."""
-
-    def shape(paths: Sequence[Keys]) -> pl.DataType:
-        inner = {keys[0]: [k[1:] for k in paths if k[:1] == keys[:1]] for keys in paths if keys}
-        return (
-            pl.Struct({key: shape(rest) for key, rest in inner.items()}) if inner else pl.String()
-        )
-
-    def value(keys: Keys) -> pl.Expr:
-        return value(keys[:-1]).struct[keys[-1]] if keys else pl.col("object")
-
-    lines = rows.frame[TEXT]
-    with suppress(pl.exceptions.PolarsError):
-        if lines.str.ends_with("}").all():
-            rows = rows.adding(lines.str.json_decode(shape([*wanted.values()])).alias("object"))
-            return rows.adding(*(value(keys).alias(name) for name, keys in wanted.items()))
-    # The slow way finds the line that is broken, and lets a key hold another type in some.
-    whole = lines.str.json_path_match("$").is_not_null()
-    rows.refuse(~whole.to_numpy(), TEXT, "but must be one whole JSON object. Remove the line.")
-    paths = {name: "$" + "".join(f"[{key!r}]" for key in keys) for name, keys in wanted.items()}
-    values = (lines.str.json_path_match(at).alias(name) for name, at in paths.items())
-    return rows.adding(*values, pl.when(whole).then(TEXT))

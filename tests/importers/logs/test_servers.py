@@ -12,10 +12,8 @@ from hypothesis import strategies as st
 
 import harness
 from harness.errors import InputError
-from harness.importers.logs import cells
 from harness.importers.observation import observe
 from harness.spec.profile_file import parse_profile
-from harness.tables import blocks
 from tests.importers.logs.traffic import EPOCH_MS, fit_text, poisson, service_times
 
 REAL = Path(__file__).with_name("files")
@@ -187,23 +185,6 @@ def test_actuators_exchanges_are_read_with_their_iso_durations(tmp_path):
     )
     document = {"exchanges": list(map(json.loads, lines.splitlines()))}
     assert_read(fit_text(tmp_path, json.dumps(document, indent=2)), "start")
-
-
-@settings(max_examples=15)
-@given(st.lists(st.tuples(st.integers(0, 59), st.integers(0, 9999), st.sampled_from(range(24)))))
-def test_splitting_lines_into_cells_reads_what_the_patterns_do(tmp_path_factory, rows):
-    agents = {0: '"a \\" b"', 1: '"é 注"', 2: '"a" "b"', 3: '"a" urt=9.000', 4: '"a"  ', 5: '"a b"'}
-    text = "".join(
-        f'::1 - - [04/Mar/2025:10:00:{s:02} +0000] "GET /{s % 2} HTTP/1.1" '
-        f'{200 + 303 * (ms < 999)} 5 "-" {agents.get(odd, agents[5])} rt={ms / 1000:.3f}\n'
-        for s, ms, odd in [(1, 1, 9)] * 200 + rows
-    )
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blocks, "BLOCK_BYTES", 1500)
-        quick = fit_text(tmp_path_factory.getbasetemp(), text, names=["/1"])
-        patch.setattr(cells.Layout, "split", lambda *_: None)
-        assert quick.text == fit_text(tmp_path_factory.getbasetemp(), text, names=["/1"]).text
-    assert quick.summary.tasks == 200 + sum(s % 2 for s, _, _ in rows)
 
 
 @pytest.mark.parametrize("path", sorted(REAL.glob("*.gz")), ids=lambda path: path.stem)
