@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc, betaincinv, ndtri, stdtrit
+import scipy  # It loads `special` on first use, which takes a tenth of a second.
 
 from harness.analysis.samples import Sample
 
@@ -25,14 +25,14 @@ def t_interval(values: Sequence[float]) -> Interval:
     """For the mean of two or more values."""
     count, mean = len(values), math.fsum(values) / len(values)
     variance = math.fsum((value - mean) ** 2 for value in values) / (count - 1)
-    reach = float(stdtrit(count - 1, 1 - TAIL)) * math.sqrt(variance / count)
+    reach = float(scipy.special.stdtrit(count - 1, 1 - TAIL)) * math.sqrt(variance / count)
     return Interval(mean - reach, mean + reach)
 
 
 def share_interval(hits: float, total: float) -> Interval:
     """Clopper and Pearson's exact interval for a binomial share."""
-    low = betaincinv(hits, total - hits + 1, TAIL) if hits else 0.0
-    high = betaincinv(hits + 1, total - hits, 1 - TAIL) if hits < total else 1.0
+    low = scipy.special.betaincinv(hits, total - hits + 1, TAIL) if hits else 0.0
+    high = scipy.special.betaincinv(hits + 1, total - hits, 1 - TAIL) if hits < total else 1.0
     return Interval(float(low), float(high))
 
 
@@ -48,7 +48,9 @@ def independent_tasks(hits: Sequence[float], totals: Sequence[float]) -> float:
     if not squares or blocks < 2:
         return total
     variance = squares / total**2 * blocks / (blocks - 1)
-    few_blocks = (float(ndtri(1 - TAIL)) / float(stdtrit(blocks - 1, 1 - TAIL))) ** 2
+    few_blocks = (
+        float(scipy.special.ndtri(1 - TAIL)) / float(scipy.special.stdtrit(blocks - 1, 1 - TAIL))
+    ) ** 2
     return min(total, share * (1 - share) / variance * few_blocks)
 
 
@@ -88,4 +90,6 @@ def rank_interval(tasks: int, percentile: float) -> tuple[int, int]:
 
 def _binomial_quantile(chance: float, trials: int, share: float) -> int:
     """The least k with P(X ≤ k) ≥ chance."""
-    return bisect_left(range(trials), chance, key=lambda k: betainc(trials - k, k + 1, 1 - share))
+    return bisect_left(
+        range(trials), chance, key=lambda k: scipy.special.betainc(trials - k, k + 1, 1 - share)
+    )

@@ -35,7 +35,8 @@ def plot_png(observation: Observation, draft: Draft, check: SelfCheck | None) ->
 def _seen_rates(source: Log | Metrics) -> tuple[Floats, Floats]:
     if isinstance(source, Log):
         bins = int(np.clip(source.start_s.size // 20, 8, 200))
-        counts, edges_s = np.histogram(source.start_s, bins, (0, max(source.start_s.max(), 0.01)))
+        edges_s = np.linspace(0, max(source.sorted_start_s[-1], 0.01), bins + 1)
+        counts = np.diff(np.r_[0, source.sorted_start_s.searchsorted(edges_s[1:], "right")])
         return counts / edges_s[1], edges_s
     assert source.rates
     parts = parts_to_play(source.rates, source.closer)

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from harness.importers.fitting.arrivals import stages_of
 from harness.importers.fitting.writing import stage_data
 from harness.importers.logs.model import Log, Summary
@@ -68,7 +66,7 @@ class Observation:
         """When each request came, in order. Metrics do not know, and nor does Locust."""
         source = self.evidence.arrivals
         is_exact = isinstance(source, Log) and not source.reading.stand_ins
-        return np.sort(source.start_s) if isinstance(source, Log) and is_exact else None
+        return source.sorted_start_s if isinstance(source, Log) and is_exact else None
 
     @property
     def busy_s(self) -> float:

@@ -3,12 +3,15 @@
 import gzip
 import io
 import itertools
+import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -24,7 +27,6 @@ _MOST_WHOLE_MIB = 256
 _LONGEST_CELL_LINES = 2000
 _Item = TypeVar("_Item")
 Bytes = NDArray[np.uint8]
-_USUAL_LINE_BYTES = 1 << 16
 _GZIP_MAGIC = b"\x1f\x8b"
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 
@@ -116,10 +118,11 @@ class Block:
 def read_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
     """The same items, each made on another thread while the caller works on the one before."""
     maker = ThreadPoolExecutor(1)
+    make = partial(copy_context().run, next, items, None)  # With the caller's NumPy settings.
     try:
-        coming = maker.submit(next, items, None)
+        coming = maker.submit(make)
         while (item := coming.result()) is not None:
-            coming = maker.submit(next, items, None)
+            coming = maker.submit(make)
             yield item
     finally:
         # The garbage collector closes a reader that an error left behind, at any moment and on
@@ -163,12 +166,16 @@ def line_blocks(
 
 
 def _whole_lines(stream: io.BufferedReader) -> Bytes:
-    room = np.empty(BLOCK_BYTES + _USUAL_LINE_BYTES, np.uint8)  # So that nothing is copied twice.
-    size, rest = stream.readinto(room[:BLOCK_BYTES].data), stream.readline()
-    if len(rest) > _USUAL_LINE_BYTES:
-        return _joined(room[:size], rest)
-    room.data[size : size + len(rest)] = rest
-    return room[: size + len(rest)]
+    start = stream.tell()
+    if (
+        isinstance(stream.raw, io.FileIO)
+        and os.fstat(stream.fileno()).st_size > start + BLOCK_BYTES
+    ):
+        size = stream.seek(start + BLOCK_BYTES) + len(stream.readline()) - start
+        mapped = np.memmap(stream, np.uint8, "r", start, size)  # It takes no copy, and no memory.
+        stream.seek(start + size)
+        return np.asarray(mapped)
+    return np.frombuffer(stream.read(BLOCK_BYTES) + stream.readline(), np.uint8)
 
 
 def _joined(data: Bytes, *more: bytes) -> Bytes:

@@ -1,11 +1,11 @@
 """The profile's distributions as tables to draw from, and their means."""
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from harness.spec.distributions import Distribution
 from harness.spec.limits import MAX_DISTRIBUTIONS, MAX_RUN_S
@@ -80,7 +80,19 @@ class _Shape(NamedTuple):
 def _table(shape: _Shape) -> Floats:
     if shape.exponential is not None:
         return -shape.exponential * np.log(table_chances())
-    return _at_scores(shape, -ndtri(table_chances()))
+    return _at_scores(shape, _table_scores())
+
+
+@cache
+def _table_scores() -> Floats:
+    return -_scores(table_chances())
+
+
+def _scores(shares: Floats) -> Floats:
+    """The normal score of each. SciPy has this too, but takes a tenth of a second to import."""
+    scores, inner = np.where(shares < 0.5, -np.inf, np.inf), (shares > 0) & (shares < 1)
+    scores[inner] = list(map(NormalDist().inv_cdf, shares[inner].tolist()))
+    return scores
 
 
 @lru_cache(maxsize=MAX_DISTRIBUTIONS)
@@ -102,7 +114,7 @@ def _through_points(points: dict[float, float], scores: Floats) -> Floats:
     Percentiles 0 and 100 have no normal score, so next to them the scale is probability itself.
     """
     shares, seconds = np.array(list(points)) / 100, np.array(list(points.values()))
-    knots = ndtri(shares)
+    knots = _scores(shares)
     result = np.full(len(scores), seconds[0])
     segment = np.clip(np.searchsorted(knots, scores) - 1, 0, len(points) - 2)
     for index in range(len(points) - 1):
@@ -111,7 +123,8 @@ def _through_points(points: dict[float, float], scores: Floats) -> Floats:
         if math.isfinite(high - low):
             along = (scores[inside] - low) / (high - low)
         else:
-            along = np.interp(ndtr(scores[inside]), shares[ends], (0, 1))
+            below = list(map(NormalDist().cdf, scores[inside].tolist()))
+            along = np.interp(below, shares[ends], (0, 1))
         if shorter > 0:
             result[inside] = shorter * (longer / shorter) ** along
         else:

@@ -102,12 +102,10 @@ def fit(sources: tuple[str, ...], wants_json: bool, **options: Any) -> None:
     Without --out the profile is printed.
     """
     import json
-    import sys
 
     from harness.api import fitting
     from harness.importers.fitting.writing import describe
 
-    sys.setswitchinterval(2e-4)  # Or reading waits, after each call, on the simulator's loading.
     fitted = fitting.fit(sources, **options)
     notes = iter(fitted.notes)
     if fitted.self_check and not fitted.self_check.agrees:

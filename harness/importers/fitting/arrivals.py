@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-import numpy as np
-
 from harness.importers.fitting.stages import Stage, fit_stages
 from harness.importers.logs.model import Log
 from harness.importers.metrics.busiest import parts_to_play
@@ -17,13 +15,11 @@ from harness.spec.units import format_duration
 _FEW_STAGES, _MOST_STAGES = 60, 250
 
 
-def stages_of(
-    source: Log | Metrics, starts_s: Floats | None = None
-) -> tuple[list[Stage], list[str]]:
-    """Stages, and notes on what they miss. `starts_s` saves sorting a log's again."""
+def stages_of(source: Log | Metrics) -> tuple[list[Stage], list[str]]:
+    """Stages, and notes on what they miss."""
     if isinstance(source, Log):
         edge_s = max(1.0, (source.summary.p99_ms or 0) / 1000)
-        return fit_stages(np.sort(source.start_s) if starts_s is None else starts_s, edge_s)
+        return fit_stages(source.sorted_start_s, edge_s)
     assert source.rates
     parts = parts_to_play(source.rates, source.closer)
     step_s = float(parts[-1].edges_s[1] - parts[-1].edges_s[0])

@@ -24,9 +24,7 @@ class Traffic:
 
     def __init__(self, log: Log, usable: Mask) -> None:
         """Only the times of the sample's `usable` requests are compared, but all count as load."""
-        self.starts_s = np.sort(log.start_s)
-        self._ends_s = log.start_s + log.took_s
-        self._ends_s.sort()
+        self._starts_s, self._ends_s = log.sorted_start_s, log.sorted_end_s
         rows = log.sample[usable[log.sample]]
         in_order = np.argsort(log.start_s[rows], kind="stable")
         self.start_s, self.took_s = log.start_s[rows][in_order], log.took_s[rows][in_order]
@@ -51,7 +49,7 @@ class Traffic:
     def _in_flight(self, times_s: Floats) -> Indices:
         """Requests that start at the same instant all count, so their order is immaterial."""
         just_after_s = times_s + _INSTANT_S
-        started = np.searchsorted(self.starts_s, just_after_s)
+        started = np.searchsorted(self._starts_s, just_after_s)
         return started - np.searchsorted(self._ends_s, just_after_s)
 
     @cached_property
@@ -61,7 +59,7 @@ class Traffic:
 
     @cached_property
     def _levels_over_time(self) -> Indices:
-        return self._in_flight(np.linspace(self.starts_s[0], self._ends_s[-1], _SAMPLE // 5))
+        return self._in_flight(np.linspace(self._starts_s[0], self._ends_s[-1], _SAMPLE // 5))
 
     def pinned_at(self) -> int | None:
         """The number in flight, if it is pinned there as when each reply sends a new request."""
@@ -87,7 +85,7 @@ class Traffic:
             time_share and reply_share * (1 - time_share) > 1.1 * time_share * (1 - reply_share)
         ):
             return None
-        mean_rate = self.starts_s.size / (self._ends_s[-1] - self.starts_s[0])
+        mean_rate = self._starts_s.size / (self._ends_s[-1] - self._starts_s[0])
         crowded_rate = mean_rate * reply_share / time_share
         threads = crowded_rate * self.took_s[self.levels < knee].mean()
         return knee if max(0.7, knee / 5) < threads < 1.5 * knee else None
@@ -105,7 +103,7 @@ class Traffic:
         crowded = self._levels_over_time[self._levels_over_time >= knee]
         deep = np.percentile(crowded, 30, method="lower")
         replies = int((self._in_flight(self.start_s + self.took_s)[behind] + 1 >= deep).sum())
-        seconds = np.mean(self._levels_over_time >= deep) * (self._ends_s[-1] - self.starts_s[0])
+        seconds = np.mean(self._levels_over_time >= deep) * (self._ends_s[-1] - self._starts_s[0])
         medians_s = (np.median(self.took_s[part]) for part in (~queued, queued))
         return Ceiling(
             float(max(replies, 1) * self.weight / seconds),

@@ -43,17 +43,17 @@ class Workload:
         """`stages` stand in for the log's own arrivals."""
         log, draft, traffic = self._log, self.draft, self._traffic
         if left_out := self._usable.size - np.count_nonzero(self._usable):
-            draft.calm_s = without(log.sorted_took_s, log.took_s[~self._usable])
             draft.notes.append(
                 f"Quick failures count as arrivals, but not towards task times: {left_out:,}."
             )
         self._has_own_arrivals = stages is None
         if stages is None:
             self._note_closed_loop()
-            draft.stages, notes = stages_of(log, traffic.starts_s)
+            draft.stages, notes = stages_of(log)
             draft.notes += notes
         else:
             draft.stages = stages
+        draft.calm_s = without(log.sorted_took_s, log.took_s[~self._usable])
         draft.kinds = [Kind("task", [{"wait": draft.calm_s}])]
         if log.reading.ceiling:
             draft.kinds[0].steps = self._behind(log.reading.ceiling, [draft.calm_s])[0]

@@ -1,9 +1,11 @@
 """Reads a format whose fields have names: from a table, or from JSON on each line."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
+from operator import getitem
 from pathlib import Path
 
 import polars as pl
@@ -49,8 +51,19 @@ def read_json(path: Path, form: Format, keys: Mapping[str, Keys], options: FitOp
         rf'"{re.escape(keys[name][-1])}" *: *(?P<{part}>"[^"]*"|[^,}}]*)'
         for part, name in form.fields.items()
     ]
-    lines = Lines(partial(line_blocks, path), rows, fields, Syntax(patterns, ",", ":"))
+    syntax = Syntax(patterns, ",", ":", accepts=partial(_is_the_value, form, keys))
+    lines = Lines(partial(line_blocks, path), rows, fields, syntax)
     return read(form, lines, form.fields, options)
+
+
+def _is_the_value(form: Format, keys: Mapping[str, Keys], match: re.Match[str]) -> bool:
+    """Objects within each other may have the same key. Changing this value shows whose it is."""
+    part, line = str(match.lastgroup), match.string
+    try:
+        record = json.loads(f"{line[: match.start(part)]}[true]{line[match.end(part) :]}")
+        return bool(reduce(getitem, keys[form.fields[part]], record) == [True])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return False
 
 
 def json_rows(lines: Rows, form: Format, keys: Mapping[str, Keys]) -> Rows:

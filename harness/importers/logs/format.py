@@ -114,7 +114,7 @@ def _batches(
         reading.exact_clock = form.exact_clock and form.stamp_unit in (None, stamps.unit)
         status = pl.col(columns.get("status", "status"))
         failed = parsed.test(status.str.strip_chars().str.contains(form.failure))
-        names_of = partial(_names, parsed, columns) if "name" in columns else None
+        names_of = partial(_names, parsed, form, columns) if "name" in columns else None
         yield Batch(stamp_ms, took_ms, failed, names_of, parsed.is_parent)
     if others and not form.has_other_records:
         reading.notes.append(f"Lines left out for not being timed requests: {others:,}.")
@@ -134,12 +134,12 @@ def _took_ms(parsed: Parsed, columns: Mapping[str, str]) -> Floats:
     return took_ms
 
 
-def _names(parsed: Parsed, columns: Mapping[str, str], rows: Indices) -> pl.Series:
-    """A copy, which lets the rest of the block be freed."""
+def _names(parsed: Parsed, form: Format, columns: Mapping[str, str], rows: Indices) -> pl.Series:
+    if "name" in form.words:
+        return parsed.words(rows, columns["name"])
     names = list(dict.fromkeys(columns[part] for part in ("method", "name") if part in columns))
-    *method, name = map(pl.col, names)
-    words = pl.concat_str(*(each.fill_null("") for each in method), name, separator=" ")
-    return parsed.rows(rows, names).frame.select(words + "").to_series()
+    *method, name = parsed.rows(rows, names).frame[names]
+    return method[0].fill_null("") + " " + name if method else name
 
 
 def _refuse_short_percent_d(rows: Rows, column: str, took_ms: Floats, reading: Reading) -> None:

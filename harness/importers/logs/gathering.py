@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,10 +13,12 @@ import polars as pl
 from harness.errors import InputError
 from harness.importers import selection
 from harness.importers.logs.model import Batch, Log, Reading, Summary
+from harness.importers.logs.names import Sample, tidied
 from harness.importers.options import FitOptions
 from harness.importers.samples import Floats, Mask, at_percentiles
 from harness.spec.limits import MAX_RUN_S
 from harness.spec.units import format_duration
+from harness.tables.blocks import read_ahead
 from harness.tables.table import BadRowError
 
 MAX_REQUESTS = 20_000_000
@@ -23,8 +26,6 @@ _SAMPLE = 100_000
 _DAY_S = 86_400
 _LONGEST_S = MAX_RUN_S - 3600  # Leaves a run the time to drain.
 _BETWEEN_RUNS_S = 3600
-_IDENTIFIER = r"/(?:[0-9]+|[0-9a-fA-F-]{12,})(/|$)"
-_PATH = r'(?:https?://[^/\s"]+)?(/[^\s"?]*)'
 
 
 def refuse_too_many(source: object, count: float) -> None:
@@ -36,7 +37,8 @@ def refuse_too_many(source: object, count: float) -> None:
 
 
 def gather(readings: Sequence[tuple[Path, Reading]], options: FitOptions) -> Log:
-    source, requests = ", ".join(str(path) for path, _ in readings), _Requests(options)
+    source = ", ".join(str(path) for path, _ in readings)
+    requests = _Requests(readings[0][1], options)
     # Absurd values overflow on the way, and are then refused for the time that they span.
     with np.errstate(over="ignore", invalid="ignore"):
         try:
@@ -48,32 +50,44 @@ def gather(readings: Sequence[tuple[Path, Reading]], options: FitOptions) -> Log
         start_ms, took_ms, failed, sample = requests.chosen(source, reading)
         duration_s = _span_s(source, start_ms, took_ms, reading)
     took_s = np.divide(took_ms, 1000, out=took_ms)
-    sorted_took_s = np.sort(took_s)
+    with ThreadPoolExecutor(2) as threads:
+        naming = threads.submit(requests.sample.grouped, sample["name"])
+        sorting = [threads.submit(np.sort, took_s)]
+        start_s = _from_first_s(start_ms, requests.has_whole_seconds)
+        sorting.append(threads.submit(np.sort, start_s))
+        (sorted_end_s := start_s + took_s).sort()
+        sorted_took_s, sorted_start_s = (each.result() for each in sorting)
     if options.duration_unit and sorted_took_s[took_s.size // 2] > 30:
         reading.notes.append(
             "Most requests take over 30 s. If they did not, check --duration-unit."
         )
     if requests.has_whole_seconds:
-        random = np.random.default_rng(0)
-        for part_ms in np.array_split(start_ms, 64):  # In place, which saves memory.
-            part_ms += random.uniform(0, 1000, part_ms.size)
         reading.notes.append(
             "Time stamps are whole seconds, so requests are spread at random within each "
             "second, and sharper bursts cannot be seen."
         )
-    start_ms -= start_ms.min()
     return Log(
         ", ".join(path.name for path, _ in readings),
         reading,
-        np.divide(start_ms, 1000, out=start_ms),
+        start_s,
         took_s,
+        sorted_start_s,
+        sorted_end_s,
         sorted_took_s,
         failed,
         _summarise(duration_s, sorted_took_s, failed, reading),
         sample["row"].to_numpy().astype(np.intp),
-        # One name stands for /orders/17 and /orders/18.
-        _tidied(sample["name"], reading).str.replace_all(_IDENTIFIER, "/*${1}").fill_null(""),
+        naming.result(),
     )
+
+
+def _from_first_s(start_ms: Floats, spread: bool) -> Floats:
+    """In place, which saves memory."""
+    random = np.random.default_rng(0)
+    for part_ms in np.array_split(start_ms, 64) if spread else ():
+        part_ms += random.uniform(0, 1000, part_ms.size)
+    start_ms -= start_ms.min()
+    return np.divide(start_ms, 1000, out=start_ms)
 
 
 def _joined(readings: Sequence[Reading]) -> Reading:
@@ -89,56 +103,46 @@ def _joined(readings: Sequence[Reading]) -> Reading:
 
 
 class _Requests:
-    def __init__(self, options: FitOptions) -> None:
+    def __init__(self, first: Reading, options: FitOptions) -> None:
         self.options = options
         self.has_whole_seconds = True
         # Starts, times taken, failures and parents. Room that is never touched takes no memory.
-        self._columns = [np.empty(MAX_REQUESTS, kind) for kind in (float, float, bool, bool)]
-        self._samples: list[pl.DataFrame] = []
+        self._columns = [np.zeros(MAX_REQUESTS, kind) for kind in (float, float, bool, bool)]
         self._first_ms, self._count = np.inf, 0
         self._left_out: Counter[str] = Counter()
         self._other_names: pl.Series | None = None
-        self._random = np.random.default_rng(0)
-        # Names are kept for a sample only. A window of time will discard much of that.
-        self._sample_size = _SAMPLE * (10 if options.since or options.until else 1)
+        # A window of time will discard much of the sample.
+        self.sample = Sample(_SAMPLE * (10 if options.since or options.until else 1), first)
 
     def read(self, path: Path, reading: Reading) -> None:
-        for batch in reading.batches:
+        by_name = self.options.names and not reading.stand_ins
+        batches = read_ahead(map(_with_all_names, reading.batches)) if by_name else reading.batches
+        for batch in batches:
             is_end = (self.options.time_marks or reading.stamps_mark) == "end"
             start_ms = batch.stamp_ms - batch.took_ms if is_end else batch.stamp_ms
             keep = ~np.isnan(batch.stamp_ms + batch.took_ms)
             self._left_out["Unreadable rows skipped"] += int(np.count_nonzero(~keep))
             self._first_ms = start_ms.min(where=keep, initial=self._first_ms)
-            if self.options.names and not reading.stand_ins:
+            if by_name:
                 keep &= self._named(path, batch, reading, keep)
-            if count := int(np.count_nonzero(keep)):
-                refuse_too_many(path, self._count + count)
-                parts = start_ms, batch.took_ms, batch.failed, batch.is_parent
-                for column, part in zip(self._columns, parts, strict=True):
-                    own = False if part is None else part if count == keep.size else part[keep]
-                    column[self._count : self._count + count] = own
-                self._add_to_sample(batch, reading, keep)
-                self.has_whole_seconds = self.has_whole_seconds and _is_coarse(batch, reading, keep)
+            if not (rows := np.flatnonzero(keep)).size:
+                continue
+            refuse_too_many(path, self._count + rows.size)
+            parts = start_ms, batch.took_ms, batch.failed, batch.is_parent
+            for column, part in zip(self._columns, parts, strict=True):
+                if part is not None:
+                    column[self._count :][: rows.size] = part if keep.all() else part[rows]
+            self._count += rows.size
+            self.sample.add(rows, batch.names_of)
+            self.has_whole_seconds = self.has_whole_seconds and _is_coarse(batch, reading, keep)
 
     def _named(self, path: Path, batch: Batch, reading: Reading, readable: Mask) -> Mask:
         if batch.names_of is None:
             raise selection.unknown_names(path, self.options.names, None)
-        self._other_names = names = _tidied(batch.names_of(np.arange(readable.size)), reading)
+        self._other_names = names = tidied(batch.names_of(np.arange(readable.size)), reading)
         named: Mask = selection.matches(names, self.options.names).to_numpy()
         self._left_out["Requests left out for having other names"] += int((readable & ~named).sum())
         return named
-
-    def _add_to_sample(self, batch: Batch, reading: Reading, keep: Mask) -> None:
-        """Each request draws a lot, and the lowest lots of the whole log make the sample."""
-        kept = np.flatnonzero(keep)
-        lots = self._random.random(kept.size, np.float32)
-        drawn = np.flatnonzero(lots < self._sample_size / (self._count + kept.size))
-        names = pl.repeat("", drawn.size, eager=True)
-        if batch.names_of is not None:
-            names = batch.names_of(kept[drawn])
-        columns = {"row": self._count + drawn, "lot": lots[drawn], "name": names}
-        self._samples.append(pl.DataFrame(columns))
-        self._count += kept.size
 
     def chosen(self, source: str, reading: Reading) -> tuple[Floats, Floats, Mask, pl.DataFrame]:
         """Starts, times taken, failures and the sample."""
@@ -151,7 +155,7 @@ class _Requests:
         reading.notes += [f"{why}: {count:,}." for why, count in self._left_out.items() if count]
         start_ms, took_ms, failed, parents = (each[: self._count] for each in self._columns)
         self._columns.clear()
-        sample = pl.concat(self._samples).filter(pl.col("lot") < self._sample_size / self._count)
+        sample = self.sample.drawn()
         keep = ~parents | parents.all()
         if not keep.all():
             reading.notes.append(
@@ -172,18 +176,10 @@ class _Requests:
         return start_ms[keep], took_ms[keep], failed[keep], sample
 
 
-def _tidied(names: pl.Series, reading: Reading) -> pl.Series:
-    """The method and the path in a line or a URL; failing that, a line's logger and message."""
-    if not reading.names_are_raw:
-        return names
-    raw = pl.col("raw").str
-    request = raw.extract_groups(rf"(?-u:\b)((?:{selection.METHODS}) ){_PATH}").struct
-    found = pl.DataFrame({"raw": names}).select(request["1"] + request["2"]).to_series()
-    if not found.has_nulls():
-        return found
-    path = raw.extract(rf'(?:^ ?|(?:uri|path)"?[=:] ?"?){_PATH}')
-    message = raw.extract(r"([\w.$]+ +[-:] [A-Za-z ]*[A-Za-z])[ :,]").str.replace(" +", " ")
-    return pl.DataFrame({"raw": names}).select(pl.coalesce(found, path, message)).to_series()
+def _with_all_names(batch: Batch) -> Batch:
+    if batch.names_of is None:
+        return batch
+    return replace(batch, names_of=batch.names_of(np.arange(batch.took_ms.size)).gather)
 
 
 def _is_coarse(batch: Batch, reading: Reading, keep: Mask) -> bool:

@@ -124,11 +124,11 @@ def _has_sub_results(parsed: Parsed) -> Mask:
     rows = np.flatnonzero(np.abs(start_ms[1:] - start_ms[:-1] - 1) <= 1)
     end_ms = start_ms[rows] + took_ms[rows]
     rows = rows[(start_ms[rows + 1] < end_ms) & (start_ms[rows + 1] + took_ms[rows + 1] <= end_ms)]
-    if rows.size:
-        pairs = parsed.rows(np.r_[rows, rows + 1], ["label", "threadName"])
-        label, thread = pairs.text("label").to_frame(), pairs.text("threadName")
-        is_same = (_LABEL.shift(-rows.size) == _LABEL) & (thread == thread.shift(-rows.size))
-        parents[rows] |= label.select(is_same & (thread != "")).to_series()[: rows.size].to_numpy()
+    same_label = parsed.words(rows, "label").eq_missing(parsed.words(rows + 1, "label"))
+    if (rows := rows[same_label.to_numpy()]).size:
+        threads = parsed.rows(np.r_[rows, rows + 1], ["threadName"]).text("threadName")
+        own, following = threads[: rows.size], threads[rows.size :]
+        parents[rows] |= ((own == following) & (own != "")).to_numpy()
     return parents
 
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +27,7 @@ class Syntax:
     separator: str
     after_key: str = ""  # It too ends a cell, as JSON's colon does.
     is_table: bool = False  # Quotes may hold a newline, and a backslash protects none.
+    accepts: Callable[[re.Match[str]], bool] = bool  # The first match that it accepts counts.
 
 
 def cell_pattern(separators: str, is_table: bool = True) -> str:
@@ -68,32 +69,37 @@ class Layouts:
         return starts if starts[-1] == len(line) else [0] * (MOST_CELLS + 1)
 
     def _places(self, line: str, starts: Sequence[int]) -> list[Place]:
-        spans: dict[str, tuple[int, int]] = {}
+        """Empty unless each part is there, and can be told from what is around it."""
+        found: dict[str, re.Match[str]] = {}
         for pattern in self._patterns:
-            matches = list(pattern.finditer(line.rstrip(" \r\n")))
-            if len(matches) != 1:
+            match = next(filter(self.syntax.accepts, pattern.finditer(line.rstrip(" \r\n"))), None)
+            if match is None or len(starts) > MOST_CELLS:
                 return []
-            spans |= {part: matches[0].span(part) for part in pattern.groupindex}
-        places = []
-        for index, part in enumerate(self._parts):
-            is_largest = index == 1 and "largest" in spans
-            start, end = spans.get("largest" if is_largest else part, (0, 0))
-            first, after = (
-                bisect_right(starts, start) - 1,
-                bisect_right(starts, max(start, end - 1)),
-            )
-            if after == len(starts):
-                return []
-            text, rest = line[start:end], line[start : starts[after] - 1]
-            if not part:
-                places.append((0, 0, 0, 0))
-            elif index >= NUMBERED or is_largest:
-                places.append((LARGEST if is_largest else WORD, first, after, 0))
-            elif clock := _CLOCK.search(re.sub("[0-9]{4}:", "yyyy:", text)):
-                offset = len(line[starts[first] : start + clock.start()].encode())
-                places.append((CLOCK, first, after, offset))
-            elif len(_NUMBER.findall(rest)) == len(_NUMBER.findall(text)) == 1:
-                places.append((NUMBER, first, after, 0))
-            else:
-                return []
-        return places
+            found |= dict.fromkeys(pattern.groupindex, match)
+        parts = [*self._parts]
+        parts[1] = "largest" if "largest" in found else parts[1]
+        places = [
+            _place(line, starts, found[part], part, index < NUMBERED) if part else (0, 0, 0, 0)
+            for index, part in enumerate(parts)
+        ]
+        return list(filter(None, places)) if all(places) else []
+
+
+def _place(
+    line: str, starts: Sequence[int], match: re.Match[str], part: str, is_numbered: bool
+) -> Place | None:
+    start, end = match.span(part)
+    first, after = bisect_right(starts, start) - 1, bisect_right(starts, max(start, end - 1))
+    if part == "largest":
+        return LARGEST, first, after, 0
+    if is_numbered and (clock := _CLOCK.search(re.sub("[0-9]{4}:", "yyyy:", match[part]))):
+        return CLOCK, first, after, len(line[starts[first] : start + clock.start()].encode())
+    # A word that names the part, as in `took 5ms`, must be the same in all lines of a sort.
+    is_named = len(match.re.groupindex) == 1 and not match.re.pattern.startswith("^")
+    if is_named and (is_numbered or match.start() in starts):
+        first = min(first, bisect_right(starts, match.start() + 1) - 1)
+    if not is_numbered:
+        return WORD, first, after, 0
+    rest = line[start : starts[after] - 1]
+    is_last = len(_NUMBER.findall(rest)) == len(_NUMBER.findall(match[part])) == 1
+    return (NUMBER, first, after, 0) if is_last else None

@@ -51,12 +51,17 @@ def read_format(path: Path, form: Format, options: FitOptions) -> Reading:
         return _requests(lines_of(path, block, options.skip_bad_rows), form).renamed(_TITLES)
 
     def fields(block: Block, names: Sequence[str]) -> pl.DataFrame:
-        return (lines_of(path, block, False) if names == [TEXT] else rows(block)).frame
+        return lines_of(path, block, False).frame if names == [TEXT] else rows(block).frame
 
     patterns = [_BARE_TIMES if "times" in _groups(each) else each for each in form.patterns]
     separator = "\t" if re.search(r"\\t|\t", form.patterns[0]) else " "
-    lines = Lines(partial(line_blocks, path), rows, fields, Syntax(patterns, separator))
+    syntax = Syntax(patterns, separator, accepts=_has_all_bare_times)
+    lines = Lines(partial(line_blocks, path), rows, fields, syntax)
     return read(form, lines, columns, options)
+
+
+def _has_all_bare_times(match: re.Match[str]) -> bool:
+    return "largest" not in match.re.groupindex or len(match.re.findall(match.string)) == 1
 
 
 def _groups(pattern: str) -> list[str]:

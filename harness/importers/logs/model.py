@@ -78,6 +78,8 @@ class Log:
     reading: Reading
     start_s: Floats
     took_s: Floats
+    sorted_start_s: Floats
+    sorted_end_s: Floats
     sorted_took_s: Floats
     failed: Mask
     summary: Summary

@@ -67,7 +67,9 @@ def recognise_table(path: Path, head: Sequence[str], options: FitOptions) -> Rea
 
     def is_header(keys: set[str]) -> bool:
         given = {part: name for part, name in chosen.items() if column_key(name) in keys}
-        return given == chosen and {"stamp", "took"} <= (usual_fields(keys) | given).keys()
+        if len(keys) < 2 or given != chosen:
+            return False
+        return {"stamp", "took"} <= (usual_fields(keys) | given).keys()
 
     if not (table := find_table(path, is_header)):
         return None

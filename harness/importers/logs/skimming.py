@@ -38,13 +38,15 @@ class Lines:
 def skim(lines: Lines, parts: Sequence[str], timing: Timing) -> Iterator[Parsed]:
     """`parts` are the two numbered ones, of which the second may be "", and then the words."""
     layouts = Layouts(lines.syntax, parts)
-    scanned = ((block, scan_block(block, layouts)) for block in lines.cut(quick_survey))
-    for block, scan in read_ahead(scanned):
+    ahead = (scan_block(block, layouts) or lines.rows(block) for block in lines.cut(quick_survey))
+    for found in read_ahead(ahead):
+        if isinstance(found, Rows):
+            yield Parsed.in_full(found, timing)
+            continue
         skimmed = None
-        if scan:
-            with suppress(InputError):  # Reading in full finds it again, on the right line.
-                skimmed = _skimmed(lines, scan, timing)
-        yield skimmed or Parsed.in_full(lines.rows(block), timing)
+        with suppress(InputError):  # Reading in full finds it again, on the right line.
+            skimmed = _skimmed(lines, found, timing)
+        yield skimmed or Parsed.in_full(lines.rows(found.block), timing)
 
 
 def _skimmed(lines: Lines, scan: Scan, timing: Timing) -> Parsed | None:

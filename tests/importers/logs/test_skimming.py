@@ -61,6 +61,11 @@ LOGS = {
         '{{"@timestamp": "{end}Z", "message": "a \\"b\\", c", "status": "{status}", "url": '
         '{{"path": "{method} {path}"}}, "event": {{"duration": {ns}}}, "tags": [1, 2]}}',
     ),
+    "json-twins": (
+        None,
+        '{{"up":{{"status":200,"took_ms":{ms}}},"time":"{end}Z","uri":"{method} {path}",'
+        '"status":{status},"took_ms":{ms}}}',
+    ),
     "vegeta": (None, "{start_ms}000000,{status},{ns},0,5,,,,{row},{method},http://a{path},"),
     "csv": ("Label;Took (s);Started;Status", '"{method} {path}";{comma_s};{start};{status}'),
     "clock-12h": ("started,took_ms,status,url", "{am_pm},{ms},{status},{method} {path}"),
@@ -183,7 +188,7 @@ def test_a_skimmed_log_gives_the_requests_that_were_written(tmp_path, kind, newl
     assert max(spared) > ROWS / 2
 
 
-@settings(max_examples=int(os.environ.get("EXAMPLES", 250)))
+@settings(max_examples=int(os.environ.get("SKIMMING_EXAMPLES", 250)))
 @given(
     kind=st.sampled_from(sorted(LOGS)),
     edits=st.lists(
@@ -223,6 +228,7 @@ def line_of(error):
     ("kind", "lookalike"),
     [
         ("envoy", '[{start}Z] "- - -" {status} - 0 {row} {ms} 1 "-" "a b" "id-{row}"'),
+        ("mixed-units", "{local} {method} {path} status={status} spent {spelled}"),
         ("ecs", LOGS["ecs"][1].replace('"event"', '"error"')),
         ("spring", "{local}  INFO 1 --- [{row:>5}] a.B : {method} {path} status=200 size={ms}kB."),
     ],
@@ -276,7 +282,7 @@ def test_the_scanner_stays_within_its_arrays():
             "no:cacheprovider",
             f"{__file__}::{test.__name__}",
         ],
-        env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "EXAMPLES": "60"},
+        env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "SKIMMING_EXAMPLES": "60"},
         capture_output=True,
         encoding="utf-8",
     )
