@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,7 @@ class BadRowError(InputError):
     """A row that a lenient reading would skip."""
 
 
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """What is left of a column's name without its letter case, spaces and punctuation."""
     return re.sub(r"[^\w%.]|_", "", name.casefold())

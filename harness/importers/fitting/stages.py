@@ -8,6 +8,7 @@ short it is, and chance alone rarely starts a stage.
 import math
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,6 +48,24 @@ class Stage:
         return replace(self, start_s=from_s, length_s=to_s - from_s, rate=rate, to=to)
 
 
+class _Cells(NamedTuple):
+    """Short runs of arrivals. A cut is the place of one of their edges."""
+
+    rows: Indices  # How many came before each edge.
+    edges_s: Floats
+    sums_s: Floats  # Of the times of those arrivals.
+
+    @classmethod
+    def of(cls, start_s: Floats, end_s: float) -> "_Cells":
+        rows = np.arange(0, start_s.size, math.ceil(start_s.size / _MAX_CELLS))
+        sums_s = np.r_[0, np.cumsum(np.add.reduceat(start_s, rows))]
+        return cls(np.append(rows, start_s.size), np.append(start_s[rows], end_s), sums_s)
+
+    def pieces(self, cuts: Indices) -> tuple[Indices, Floats]:
+        """The count and the length of each."""
+        return np.diff(self.rows[cuts]), np.diff(self.edges_s[cuts])
+
+
 def fit_stages(start_s: Floats, edge_s: float) -> tuple[list[Stage], list[str]]:
     """Stages for sorted arrival times, and notes on what they miss.
 
@@ -55,10 +74,10 @@ def fit_stages(start_s: Floats, edge_s: float) -> tuple[list[Stage], list[str]]:
     """
     # The last request owns a gap as the others do, unless it is part of a closing burst.
     gaps_s = np.diff(start_s[-10:]) if start_s.size > 1 else np.zeros(1)
-    times_s = np.append(start_s, start_s[-1] + min(gaps_s.mean(), 2 * np.median(gaps_s)))
-    cuts, ramps, notes = _choose_cuts(times_s)
-    edges_s = times_s[cuts].tolist()
-    rows = _with_whole_bursts(start_s, cuts, times_s[cuts]).tolist()
+    cells = _Cells.of(start_s, start_s[-1] + min(gaps_s.mean(), 2 * np.median(gaps_s)))
+    cuts, ramps, notes = _choose_cuts(cells)
+    edges_s = cells.edges_s[cuts].tolist()
+    rows = _with_whole_bursts(start_s, cells.rows[cuts], cells.edges_s[cuts]).tolist()
     stages, clumped = [], 0
     for piece, span_s, (first, end) in zip(
         pairwise(cuts.tolist()), pairwise(edges_s), pairwise(rows), strict=True
@@ -76,24 +95,23 @@ def fit_stages(start_s: Floats, edge_s: float) -> tuple[list[Stage], list[str]]:
     return _without_closing_dip(stages, edge_s), notes
 
 
-def _choose_cuts(times_s: Floats) -> tuple[Indices, _Ramps, list[str]]:
-    count = times_s.size - 1
-    cells = np.append(np.arange(0, count, math.ceil(count / _MAX_CELLS)), count)
-    candidates = _merged(times_s, cells, _MOST_CANDIDATES)
-    cuts, ramps = _best_cuts(times_s, _merged(times_s, candidates, _FEW_CANDIDATES))
+def _choose_cuts(cells: _Cells) -> tuple[Indices, _Ramps, list[str]]:
+    candidates = _merged(cells, np.arange(cells.rows.size), _MOST_CANDIDATES)
+    cuts, ramps = _best_cuts(cells, _merged(cells, candidates, _FEW_CANDIDATES))
     if cuts.size <= SHORT_PROFILE // 2:
         return cuts, ramps, []
-    cuts, ramps = _best_cuts(times_s, candidates)
+    cuts, ramps = _best_cuts(cells, candidates)
     if cuts.size > _MOST_CANDIDATES // 2:
         note = "Only the sharpest of its many bursts are kept. --replay keeps them all."
         return cuts, ramps, [note]
-    return _without_slight_changes(times_s, cuts), ramps, []
+    return _without_slight_changes(cells, cuts), ramps, []
 
 
-def _without_slight_changes(times_s: Floats, cuts: Indices) -> Indices:
+def _without_slight_changes(cells: _Cells, cuts: Indices) -> Indices:
     """Shortens a profile, but never at the price of a burst."""
     while cuts.size - 1 > SHORT_PROFILE:
-        changes = np.abs(np.diff(np.log(np.diff(cuts) / (np.diff(times_s[cuts]) + _TICK_S))))
+        counts, lengths_s = cells.pieces(cuts)
+        changes = np.abs(np.diff(np.log(counts / (lengths_s + _TICK_S))))
         if changes.min() > _SLIGHT_CHANGE:
             break
         cuts = np.delete(cuts, 1 + changes.argmin())
@@ -115,10 +133,10 @@ def _level_score(counts: Indices, lengths_s: Floats) -> Floats:
     return score
 
 
-def _merged(times_s: Floats, cuts: Indices, most: int) -> Indices:
+def _merged(cells: _Cells, cuts: Indices, most: int) -> Indices:
     """Removes the cuts that matter least, until `most` pieces are left."""
     while (excess := cuts.size - 1 - most) > 0:
-        counts, lengths_s = np.diff(cuts), np.diff(times_s[cuts])
+        counts, lengths_s = cells.pieces(cuts)
         apart = _level_score(counts, lengths_s)
         joined = _level_score(counts[:-1] + counts[1:], lengths_s[:-1] + lengths_s[1:])
         # The dither breaks ties, of which evenly spaced arrivals are full.
@@ -138,15 +156,14 @@ def _tilt(mean_offset_s: Floats | float, length_s: Floats | float) -> Floats:
     return tilt
 
 
-def _best_cuts(times_s: Floats, cuts: Indices) -> tuple[Indices, _Ramps]:
+def _best_cuts(cells: _Cells, cuts: Indices) -> tuple[Indices, _Ramps]:
     """The best subset of the cuts, by dynamic programming, and which pieces are ramps."""
-    penalty = 4 + 0.6 * math.log(times_s.size)
-    edges_s = times_s[cuts]
-    sums_s = np.r_[0, np.cumsum(np.add.reduceat(times_s[:-1], cuts[:-1]))]
+    penalty = 4 + 0.6 * math.log(cells.rows[-1] + 1)
+    rows, edges_s, sums_s = (each[cuts] for each in cells)
     best = np.zeros(cuts.size)
     came_from = [(0, False)]
     for end in range(1, cuts.size):
-        counts, lengths_s = cuts[end] - cuts[:end], edges_s[end] - edges_s[:end]
+        counts, lengths_s = rows[end] - rows[:end], edges_s[end] - edges_s[:end]
         square = _tilt((sums_s[end] - sums_s[:end]) / counts - edges_s[:end], lengths_s) ** 2
         # The series for what a linear density gains on a level one.
         ramp_gain = counts * square * (1 / 6 + square * (1 / 60 + square / 120)) - penalty * 0.7

@@ -53,7 +53,10 @@ class Parsed:
 
     def _text(self, columns: Sequence[str]) -> pl.DataFrame:
         """Of the examples. A column that the log lacks is null."""
-        frame = self.examples.frame
-        nulls = pl.Series(dtype=pl.String).clear(frame.height)
-        found = {name: frame.get_column(name, default=nulls).cast(pl.String) for name in columns}
+        frame, found = self.examples.frame, {}
+        for name in columns:
+            column = (
+                frame[name] if name in frame else pl.Series(dtype=pl.String).clear(frame.height)
+            )
+            found[name] = column if column.dtype == pl.String else column.cast(pl.String)
         return pl.DataFrame(found)
