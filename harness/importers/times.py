@@ -115,12 +115,6 @@ class Stamps:
 
     def _dates_ms(self, rows: Rows, formats: list[str]) -> Floats:
         text = rows.frame[self._column].cast(pl.String).fill_null("")
-        is_settled = len(formats) == 1 and not self._own_format
-        if is_settled and (since_ms := _since_first_ms(text, formats[0])) is not None:
-            return self._any_dates_ms(rows, text.head(1), formats) + since_ms
-        return self._any_dates_ms(rows, text, formats)
-
-    def _any_dates_ms(self, rows: Rows, text: pl.Series, formats: list[str]) -> Floats:
         # Thousands of rows share a second, so each distinct text is parsed once.
         runs = text.alias("text").rle().struct.unnest()
         distinct = runs["value"].unique(maintain_order=True)
@@ -149,22 +143,6 @@ class Stamps:
             row = (text == distinct.filter(differs)[0]).arg_true()[0]
             raise rows.error(row, self._column, problem)
         return stamps_ms
-
-
-def _since_first_ms(dates: pl.Series, form: str) -> Floats | None:
-    """If all have a fraction and are spelled just as the first is, which is far quicker to read."""
-    spelling = r".*?\d([Tt:_]| +)\d\d:\d\d:\d\d([.,])((?:\d{3}){1,3})(Z?| ?[-+][\d:]+)"
-    if not (found := re.fullmatch(spelling, dates[0])):
-        return None
-    before, mark, digits, after = found.groups()
-    exact = f"{form.partition(' %H')[0]}{before}%H:%M:%S{mark}%{len(digits)}f{after}"
-    with suppress(pl.exceptions.PolarsError):
-        parsed = dates.str.to_datetime(exact, time_unit="us", strict=False, cache=False)
-        if not parsed.has_nulls():
-            epoch_us = parsed.to_physical().to_numpy()
-            since_ms: Floats = (epoch_us - epoch_us[0]) / 1000
-            return since_ms
-    return None
 
 
 def _tidied(dates: pl.Series) -> pl.Series:

@@ -39,7 +39,7 @@ _BARE_TIMES = rf'[ "|\[](?P<largest>{_BARE_TIME}(?:[ ",:|\[\]]+{_BARE_TIME})*)(?
 
 
 def share_matching(pattern: str, lines: Sequence[str]) -> float:
-    return sum(pl.Series(lines, dtype=pl.String).str.contains(pattern)) / max(len(lines), 1)
+    return int(pl.Series(lines, dtype=pl.String).str.contains(pattern).sum()) / max(len(lines), 1)
 
 
 def read_format(path: Path, form: Format, options: FitOptions) -> Reading:

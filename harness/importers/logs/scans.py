@@ -11,7 +11,7 @@ from harness.importers.samples import Floats, Indices, Mask
 from harness.tables.blocks import Block, Bytes, Survey, survey
 
 SMALLEST_BYTES = 1 << 21  # Less is read in full sooner than the scanner is loaded.
-_MOST_SORTS = 4096
+_MOST_SORTS = 512  # In a block. Each is checked in Python.
 _LINES_TO_LEARN_FROM = 200
 _SCANNER = "harness.importers.logs.scanner"
 _scan: Compiled[..., tuple[int]] = Compiled(
