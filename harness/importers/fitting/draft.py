@@ -42,6 +42,6 @@ class Draft:
     cpus: float | None = None
     saturated: bool = False
     closed_loop: bool = False
-    holds_queueing: bool = False  # The task times do, at the user's wish.
+    holds_queueing: bool = False  # The task times do.
     slowest_success_s: float = math.inf  # Time-outs are in the task times, but set no SLO.
     notes: list[str] = field(default_factory=list)

@@ -10,6 +10,7 @@ from harness.importers.fitting.arrivals import own_stages, stages_of
 from harness.importers.fitting.congestion import Traffic
 from harness.importers.fitting.draft import Draft, Kind, Step
 from harness.importers.fitting.stages import Stage, with_slowdown
+from harness.importers.fitting.standing_queue import rate_behind_standing_queue
 from harness.importers.fitting.stated import StatedPool
 from harness.importers.logs.model import Ceiling, Log
 from harness.importers.samples import Floats, Mask, pooled, without
@@ -59,6 +60,8 @@ class Workload:
             draft.kinds[0].steps = self._behind(log.reading.ceiling, [draft.calm_s])[0]
         elif knee := traffic.queueing_from():
             self._take_out_queueing(knee, kept_by="--keep-queueing" * keep_queueing)
+        elif per_s := rate_behind_standing_queue(log, self._usable):
+            self._keep_standing_queue(per_s, keep_queueing)
         elif stages is None and traffic.mix_shifts():
             self._give_names_own_arrivals()
         elif stages is None:
@@ -114,6 +117,35 @@ class Workload:
         if len(steps) > 1:
             self._share_out([behind, ~behind])
 
+    def _keep_standing_queue(self, per_s: float, keep_queueing: bool) -> None:
+        """No stated pool can be shown to account for it, since the work's own time is unknown."""
+        draft = self.draft
+        draft.saturated = draft.holds_queueing = True
+        draft.notes.append(
+            f"The server was saturated throughout: it served {format_number(per_s)}/s, and "
+            "requests that came after a lull waited less. With no calm part, the task times and "
+            "the slo hold that queueing. Fit a log that has a lighter load too."
+        )
+        if not keep_queueing:
+            draft.kinds[0].steps = self._holding_ceiling(per_s, draft.calm_s)
+            draft.notes[-1] += (
+                f" Until then the limit stays, as the resource `{CEILING}`, and more threads "
+                "will not lift it."
+            )
+
+    def _holding_ceiling(self, per_s: float, times_s: Floats) -> list[Step]:
+        """Whatever the rounding, the resource serves just as many a second as the server did."""
+        mean_s = max(float(times_s.mean()), 1e-9)
+        self.draft.resources[CEILING] = size = max(1, math.floor(per_s * mean_s * 1.04))
+        held_s = size / per_s
+        if mean_s - held_s <= 0.02 * mean_s:
+            return [{"uses": CEILING, "wait": times_s * held_s / mean_s}]
+        inside_s = (times_s - (mean_s - held_s)).clip(0)
+        return [
+            {"uses": CEILING, "wait": inside_s * held_s / inside_s.mean()},
+            {"wait": np.array([mean_s - held_s])},
+        ]
+
     def _behind(self, ceiling: Ceiling, times_s: list[Floats]) -> list[list[Step]]:
         """The steps for each of these times. The first are those of the requests that queued."""
         draft, mean_s = self.draft, max(float(times_s[0].mean()), 1e-9)
@@ -133,15 +165,7 @@ class Workload:
             # The calm times are a sample. They must not let the pool do more than it did.
             steps[0] = [{"wait": times_s[0] * max(1, threads / at_once)}]
             return steps
-        # Whatever the rounding, the resource serves just as many a second as the server did.
-        size = max(1, math.floor(at_once * 1.04))
-        held_s = size / ceiling.per_s
-        steps[0] = [{"uses": CEILING, "wait": times_s[0] * held_s / mean_s}]
-        if mean_s - held_s > 0.02 * mean_s:
-            inside_s = (times_s[0] - (mean_s - held_s)).clip(0)
-            steps[0][0]["wait"] = inside_s * held_s / inside_s.mean()
-            steps[0].append({"wait": np.array([mean_s - held_s])})
-        draft.resources[CEILING] = size
+        steps[0] = self._holding_ceiling(ceiling.per_s, times_s[0])
         blame = (
             "The stated pool does not account for that limit"
             if self._pool

@@ -5,7 +5,14 @@ import pytest
 
 from harness.spec.profile_file import parse_profile
 from harness.workload.durations import mean_s
-from tests.importers.logs.traffic import EPOCH_MS, fit_text, poisson, response_times, service_times
+from tests.importers.logs.traffic import (
+    EPOCH_MS,
+    closed_loop,
+    fit_text,
+    poisson,
+    response_times,
+    service_times,
+)
 from tests.support import run_command, simulate
 
 
@@ -43,6 +50,33 @@ def test_a_ceiling_stays_unless_the_stated_pool_accounts_for_it(tmp_path, rng, s
     fitted = fit_text(tmp_path, text, pool=f"fixed/{servers}", self_check=True)
     assert ("resources" in fitted.profile, fitted.self_check.agrees) == (False, True)
     assert simulate(fitted.profile, "fixed/500", fixes=False).verdict == "backed"
+
+
+@pytest.mark.parametrize(("users", "servers", "from_s"), [(200, 10, 0), (200, 10, 30), (8, 1, 30)])
+def test_a_log_with_no_calm_part_keeps_its_ceiling_too(tmp_path, rng, users, servers, from_s):
+    start_s, took_s = closed_loop(rng, users, servers, 240)
+    text = log_text(("pay", start_s[start_s >= from_s], took_s[start_s >= from_s]))
+    fitted = fit_text(tmp_path, text, pool=f"fixed/{users}")
+    profile = parse_profile(fitted.text)
+    most_per_s = profile.resources["ceiling"].size / mean_s(profile.steps[0].wait)
+    assert most_per_s == pytest.approx(9.8 * servers, rel=0.06)
+    assert "saturated throughout" in " ".join(fitted.notes)
+    assert simulate(fitted.profile, "fixed/2000", load=1.2, fixes=False).verdict == "refuted"
+    assert "resources" not in fit_text(tmp_path, text, keep_queueing=True).profile
+
+
+@pytest.mark.parametrize("traffic", ["closed loop", "pauses", "batched replies", "drift"])
+def test_a_busy_log_with_no_queue_gets_no_standing_ceiling(tmp_path, rng, traffic):
+    start_s = poisson(rng, (200, 120))
+    end_s = start_s + service_times(rng, start_s.size)
+    logs = {
+        "closed loop": closed_loop(rng, 50, 50, 60),
+        "pauses": (start_s, np.where(end_s % 5 > 4.8, np.ceil(end_s), end_s) - start_s),
+        "batched replies": (start_s, np.ceil(end_s * 5) / 5 - start_s),
+        "drift": (start_s, (end_s - start_s) * (1.2 + 0.2 * np.sin(start_s / 3))),
+    }
+    fitted = fit_text(tmp_path, log_text(("pay", *logs[traffic])))
+    assert "saturated throughout" not in " ".join(fitted.notes)
 
 
 def test_the_pool_may_be_stated_by_its_spring_configuration(tmp_path, rng):

@@ -50,6 +50,17 @@ def service_times(rng, count):
     return rng.lognormal(np.log(0.08), np.log(5) / 2.326, count)
 
 
+def closed_loop(rng, users, threads, seconds):
+    """The starts and the times taken of users who each send again as soon as they have a reply."""
+    free_s, due_s, rows = [0.0] * threads, [0.0] * users, []
+    while (start := due_s[0]) < seconds:
+        end = max(start, free_s[0]) + service_times(rng, 1)[0]
+        heapq.heapreplace(free_s, end)
+        heapq.heapreplace(due_s, end + 0.001)
+        rows.append((start, end - start))
+    return np.array(rows).T
+
+
 def response_times(start_s, service_s, threads):
     """Behind a fixed pool with an unbounded queue."""
     free_s, took_s = [0.0] * threads, []
