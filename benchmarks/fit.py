@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from base64 import b64encode
 from collections.abc import Iterator
 from pathlib import Path
 from string import Formatter
@@ -15,11 +16,30 @@ from benchmarks.timing import time_command, time_python
 ROWS = 5_000_000
 _AGENT = '"-" "Mozilla/5.0 (X11; Linux x86_64) Firefox/128.0"'
 _COMBINED = '192.0.2.{host} - - [{clf} +0000] "GET /parcels/{id} HTTP/1.1" {status} {id} ' + _AGENT
+_VEGETA = "{epoch}000000,{status},{ms}000000,0,{id},,,,{row},GET,http://127.0.0.1:8080/parcels,"
+_HEADERS = (
+    b"Content-Length: 2\r\nContent-Type: text/plain\r\nDate: Mon, 10 Mar 2025 09:46:40 GMT\r\n"
+)
 _SPACED = "read_csv(sys.argv[1], sep=' ', header=None)"
-# Each kind of log: a line of it, and the quickest way in which pandas reads it.
+# Each kind of log: a line of it below any header, and the quickest way in which pandas reads it.
 LOGS = {
     "JMeter": (None, "read_csv(sys.argv[1])"),
     "nginx": (_COMBINED + " rt={s}", _SPACED),
+    "Tomcat": (
+        '192.0.2.{host} - - [{clf} +0000] "GET /parcels/{id} HTTP/1.1" {status} {id} {ms}000us',
+        _SPACED,
+    ),
+    "HAProxy": (
+        "192.0.2.{host}:4000 [{clf}.{host}] web shop/s1 0/0/1/{ms}/{ms} {status} {id} - - ---- "
+        '1/1/0/0/0 0/0 "GET /parcels/{id} HTTP/1.1"',
+        _SPACED,
+    ),
+    "ALB": (
+        "https {end} app/shop/0a1b 192.0.2.{host}:4000 192.0.2.9:8080 0.000 {s} 0.000 {status} 200 "
+        '120 512 "GET https://shop.example:443/parcels/{id} HTTP/1.1" "demo/1.0" TLS_AES_128_GCM '
+        'TLSv1.3 arn:demo "Root=1-{row}" "shop.example" "-" 0 {start} "forward" "-" "-"',
+        _SPACED,
+    ),
     "Envoy": (
         '[{start}] "GET /parcels/{id} HTTP/1.1" {status} - 0 {id} {ms} {ms} '
         + _AGENT
@@ -34,9 +54,12 @@ LOGS = {
         '{{"@timestamp":"{end}","uri":"/parcels/{id}","status":{status},"duration_ms":{ms}}}',
         "read_json(sys.argv[1], lines=True)",
     ),
-    "vegeta": (
-        "{epoch}000000,{status},{ms}000000,0,{id},,,,{row},GET,http://127.0.0.1:8080/parcels,",
-        "read_csv(sys.argv[1], header=None)",
+    "vegeta": (_VEGETA + b64encode(_HEADERS).decode(), "read_csv(sys.argv[1], header=None)"),
+    "vegeta without headers": (_VEGETA, "read_csv(sys.argv[1], header=None)"),
+    "hey": (
+        "response-time,DNS+dialup,DNS,Request-write,Response-delay,Response-read,status-code,offset"
+        "\n{s},0.0000,0.0000,0.0000,{s},0.0000,{status},{offset}",
+        "read_csv(sys.argv[1])",
     ),
 }
 
@@ -87,17 +110,19 @@ def write_lines(path: Path, line: str, rows: int) -> None:
         "ms": ms,
         "s": pl.format("{}.{}", ms // 1000, (ms % 1000).cast(pl.String).str.zfill(3)),
         "epoch": pl.col("end") - ms,
+        "offset": ((pl.col("end") - ms - 1_741_599_990_000) / 1000).round(3),
         "start": (pl.col("end") - ms).cast(pl.Datetime("ms")).dt.strftime(iso),
         "end": pl.col("end").cast(pl.Datetime("ms")).dt.strftime(iso),
         "clf": pl.col("end").cast(pl.Datetime("ms")).dt.strftime("%d/%b/%Y:%H:%M:%S"),
     }
+    header, _, line = line.rpartition("\n")
     pieces = (
         piece
         for text, name, _, _ in Formatter().parse(line)
         for piece in ([pl.lit(text), values[name]] if name else [pl.lit(text)])
     )
-    lines = pl.DataFrame({"end": end, "ms": took}).select(pl.concat_str(pieces))
-    lines.write_csv(path, include_header=False, quote_style="never")
+    lines = pl.DataFrame({"end": end, "ms": took}).select(pl.concat_str(pieces).alias(header))
+    lines.write_csv(path, include_header=bool(header), quote_style="never")
 
 
 def write_week(folder: Path) -> list[Path]:
@@ -130,7 +155,7 @@ def measure_week(folder: Path) -> Iterator[Figure]:
         yield Figure(f"fit, a week of 50 instances in {path.name}", seconds, "s", at_most=3)
 
 
-def measure_log(kind: str, log: Path, rounds: int = 2) -> Iterator[Figure]:
+def measure_log(kind: str, log: Path, rounds: int = 5) -> Iterator[Figure]:
     fit = ("-m", "harness", "fit", log, "--out", "fit.yaml")
     pandas = ("-c", f"import sys, pandas; pandas.{LOGS[kind][1]}", log)
     commands = [(*fit, "--no-plot", "--no-self-check"), fit, pandas]

@@ -12,7 +12,7 @@ import yaml
 
 from harness.errors import InputError
 from harness.importers.spring.keys import Key, canonical, is_kebab_case, join, printable
-from harness.importers.spring.model import Finding
+from harness.importers.spring.model import Finding, Level
 from harness.spec.yaml_nodes import compose, read_text
 
 MAX_KEY_CHARS = 1000
@@ -22,9 +22,13 @@ _MAVEN_TOKEN_START = re.compile(r"(?<![^\s\[{,])@(?=[\w.-]+@)")
 _MASKED_AT = "\ue000"  # YAML lets no bare value start with @, so this stands in while it parses.
 _LINE_END = re.compile(r"\r\n?|\n")
 _SEPARATOR = re.compile(r"[#!]---\s*")
-_VOID_SEPARATOR = (
-    "a #--- beside a comment line separates nothing, so the keys on both sides are one document. "
-    "Move the comment below a key."
+_VOID_SEPARATOR: tuple[Level, str] = (
+    "warning",
+    "a #--- beside a comment line separates nothing, so the keys on both sides are one document.",
+)
+_DISPUTED: tuple[Level, str] = (
+    "unknown",
+    "a #--- with a space after it, above an indented comment, separates only in Boot 3.",
 )
 
 
@@ -107,7 +111,7 @@ def _read_properties(path: Path) -> list[Document]:
         raise InputError(f"{path}: is UTF-16 or not text. Save the file as UTF-8.")
     _check_continuations(text, path)
     documents = [Document(path.name)]
-    line, comment_above = 1, ""
+    line, comment_above, separator = 1, "", ""
     try:
         for element in javaproperties.parse(text):
             mark = (
@@ -118,14 +122,16 @@ def _read_properties(path: Path) -> list[Document]:
                 _add_property(documents[-1], element.key, element.value, line)
             elif is_separator and mark != comment_above:
                 documents += [Document(path.name)] if documents[-1].entries else []
-                mark = comment_above
+                mark, separator = comment_above, element.source
             elif mark:
                 undoes_separator = len(documents) > 1 and not documents[-1].entries
                 if undoes_separator:
                     documents.pop()
                 if undoes_separator or is_separator:
-                    message = f"{documents[-1].place(line)}: {_VOID_SEPARATOR}"
-                    documents[-1].findings.append(Finding("warning", message))
+                    is_disputed = separator[4:5] in (" ", "\t") and element.source[0] != mark
+                    level, fault = _DISPUTED if is_disputed else _VOID_SEPARATOR
+                    message = f"{documents[-1].place(line)}: {fault} Move the comment below a key."
+                    documents[-1].findings.append(Finding(level, message))
             comment_above = mark
             line += len(_LINE_END.findall(element.source))
     except javaproperties.InvalidUEscapeError:

@@ -28,6 +28,11 @@ _ACTIVE, _DEFAULT, _INCLUDE, _GROUP = (
 _APPLIED_ANYWAY = (
     "applies this key whatever its document's condition, and before 3.5 refuses to start"
 )
+_DEPENDS_ON_RELEASE = (
+    "Boot 3 and Boot 4 rank these imports differently, and so would take different values. "
+    "Import them from application.yml instead."
+)
+_Given = list[tuple[str, str]]  # Locations, each with its origin.
 _BESIDE_A_CONDITION: dict[str, tuple[Level, str]] = {
     _INCLUDE: ("error", "refuses to start with this key in a document with a condition"),
     **dict.fromkeys((_ACTIVE, _DEFAULT, _GROUP), ("warning", _APPLIED_ANYWAY)),
@@ -47,8 +52,23 @@ class Loaded:
 def load(path: Path, profile: str | None, variables: Mapping[str, str]) -> Loaded:
     """Read `path` and what Boot would read with it. `profile` may list several, with commas."""
     overrides = environment.overrides(variables)
+    imports = _given(overrides, IMPORT)
+    # Boot 4 imports the environment's locations as one list, and Boot 3 each on its own.
+    joined = [(",".join(text for text, _ in imports), origin) for _, origin in imports[:1]]
+    loaded = _load(path, profile, overrides, joined)
+    if len(imports) > 1 and _outcome(loaded) != _outcome(_load(path, profile, overrides, imports)):
+        loaded.findings.append(Finding("unknown", f"{imports[0][1]}: {_DEPENDS_ON_RELEASE}"))
+    return loaded
+
+
+def _outcome(loaded: Loaded) -> object:
+    return loaded.profiles, {key: entry.text for key, entry in loaded.config.entries.items()}
+
+
+def _load(path: Path, profile: str | None, overrides: list[Document], imports: _Given) -> Loaded:
     layout, implied = _layout(path)
-    tree = Tree(layout, overrides, [*_starts(overrides), *_if_unusual(path, layout, implied)])
+    starts = [*_starts(overrides, imports), *_if_unusual(path, layout, implied)]
+    tree = Tree(layout, overrides, starts)
     tree.walk()
     platform = _Profiles(tree, overrides).strongest("spring.main.cloud-platform")
     tree.platform = squash(platform[0]) if platform else "none"
@@ -97,17 +117,15 @@ def _layout(path: Path) -> tuple[locations.Layout, list[str]]:
     return locations.Layout.around(path, path.stem), []
 
 
-def _starts(overrides: list[Document]) -> list[Document]:
+def _given(overrides: list[Document], key: str) -> _Given:
+    entries = next(filter(None, (each.items(key) for each in overrides)), [])
+    return [(text, entry.origin) for entry in entries for text in split_list(entry.text)]
+
+
+def _starts(overrides: list[Document], imports: _Given) -> list[Document]:
     """Documents that import Boot's locations, strongest first."""
-
-    def given(key: str) -> list[tuple[str, str]]:
-        entries = next(filter(None, (each.items(key) for each in overrides)), [])
-        return [(text, entry.origin) for entry in entries for text in split_list(entry.text)]
-
     texts = [(each, "Boot") for each in locations.DEFAULT_LOCATIONS]
-    texts += given("spring.config.additional-location")
-    if imports := given(IMPORT):
-        texts.append((",".join(text for text, _ in imports), imports[0][1]))
+    texts += [*_given(overrides, "spring.config.additional-location"), *imports]
     starts = []
     for text, origin in reversed(texts):
         starts.append(Document(origin))

@@ -29,6 +29,7 @@ pytestmark = pytest.mark.maven
 
 BOOT = Path(__file__).parent / "boot"
 TREES = int(os.environ.get("POOLPROOF_SPRING_TREES", 150))
+MAIN = "src/main/resources/application.properties"
 INT_MAX = 2**31 - 1
 
 
@@ -110,6 +111,29 @@ def test_generated_projects_agree_with_boot(project, monkeypatch):
     print(dict(counts))
     assert not differences, "\n".join(differences)
     assert counts["the same"] > 0.7 * TREES
+
+
+@pytest.mark.parametrize(
+    ("files", "variables"),
+    [
+        ({MAIN: f"{POOL}.core-size=3\n#--- \n  # note\nspring.config.activate.on-profile=a\n"}, {}),
+        (
+            {
+                MAIN: "",
+                "a-x.properties": f"{POOL}.core-size=3",
+                "b.properties": f"{POOL}.core-size=4",
+            },
+            {
+                "SPRING_PROFILES_ACTIVE": "x",
+                "SPRING_CONFIG_IMPORT": "optional:file:a.properties,file:b.properties",
+            },
+        ),
+    ],
+)
+def test_what_boot_3_and_4_read_differently_is_unknown(project, monkeypatch, files, variables):
+    """Boot 3.5.7 and 4.2.1 were seen to take different core sizes from each of these."""
+    project.fill(files)
+    assert "Boot 3" in our_answer(project.folder / MAIN, variables, monkeypatch)
 
 
 def test_written_keys_give_that_pool_in_boot(project):
