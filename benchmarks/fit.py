@@ -155,7 +155,7 @@ def measure_week(folder: Path) -> Iterator[Figure]:
         yield Figure(f"fit, a week of 50 instances in {path.name}", seconds, "s", at_most=3)
 
 
-def measure_log(kind: str, log: Path, rounds: int = 5) -> Iterator[Figure]:
+def measure_log(kind: str, log: Path, rounds: int = 3) -> Iterator[Figure]:
     fit = ("-m", "harness", "fit", log, "--out", "fit.yaml")
     pandas = ("-c", f"import sys, pandas; pandas.{LOGS[kind][1]}", log)
     commands = [(*fit, "--no-plot", "--no-self-check"), fit, pandas]
