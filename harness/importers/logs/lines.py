@@ -17,7 +17,7 @@ from harness.importers.options import FitOptions
 from harness.importers.selection import METHODS
 from harness.importers.times import UNIT_WORDS, unit_in_name
 from harness.tables.blocks import Block, line_blocks
-from harness.tables.table import TEXT, Rows, lines_of
+from harness.tables.table import LINE, TEXT, Rows, lines_of
 
 STAMP = (
     r"[0-9]{1,2}/[A-Za-z]{3}/[0-9]{4}[: ][0-9:]{8}(?:\.[0-9]+)?(?: [-+][0-9]{4})?"
@@ -51,7 +51,9 @@ def read_format(path: Path, form: Format, options: FitOptions) -> Reading:
         return _requests(lines_of(path, block, options.skip_bad_rows), form).renamed(_TITLES)
 
     def fields(block: Block, names: Sequence[str]) -> pl.DataFrame:
-        return lines_of(path, block, False).frame if names == [TEXT] else rows(block).frame
+        if names != [TEXT]:
+            return rows(block).frame
+        return block.lines().to_frame(TEXT).with_row_index(LINE, block.first_line)
 
     patterns = [_BARE_TIMES if "times" in _groups(each) else each for each in form.patterns]
     separator = "\t" if re.search(r"\\t|\t", form.patterns[0]) else " "
