@@ -30,7 +30,7 @@ LOGS = {
         _SPACED,
     ),
     "HAProxy": (
-        "192.0.2.{host}:4000 [{clf}.{host}] web shop/s1 0/0/1/{ms}/{ms} {status} {id} - - ---- "
+        "192.0.2.{host}:4000 [{clf_start}] web shop/s1 0/0/1/{ms}/{ms} {status} {id} - - ---- "
         '1/1/0/0/0 0/0 "GET /parcels/{id} HTTP/1.1"',
         _SPACED,
     ),
@@ -101,7 +101,7 @@ def write_lines(path: Path, line: str, rows: int) -> None:
     random = np.random.default_rng(1)
     end = 1_741_600_000_000 + np.sort(random.integers(0, 3_600_000, rows))
     took = random.lognormal(np.log(80), 0.7, rows).astype(np.int64)
-    iso, ms = "%Y-%m-%dT%H:%M:%S%.3fZ", pl.col("ms")
+    iso, clf, ms = "%Y-%m-%dT%H:%M:%S%.3fZ", "%d/%b/%Y:%H:%M:%S", pl.col("ms")
     values = {
         "row": pl.int_range(rows),
         "host": pl.Series(random.integers(1, 250, rows)),
@@ -113,7 +113,8 @@ def write_lines(path: Path, line: str, rows: int) -> None:
         "offset": ((pl.col("end") - ms - 1_741_599_990_000) / 1000).round(3),
         "start": (pl.col("end") - ms).cast(pl.Datetime("ms")).dt.strftime(iso),
         "end": pl.col("end").cast(pl.Datetime("ms")).dt.strftime(iso),
-        "clf": pl.col("end").cast(pl.Datetime("ms")).dt.strftime("%d/%b/%Y:%H:%M:%S"),
+        "clf_start": (pl.col("end") - ms).cast(pl.Datetime("ms")).dt.strftime(f"{clf}%.3f"),
+        "clf": pl.col("end").cast(pl.Datetime("ms")).dt.strftime(clf),
     }
     header, _, line = line.rpartition("\n")
     pieces = (

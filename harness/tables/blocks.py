@@ -3,7 +3,6 @@
 import gzip
 import io
 import itertools
-import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
@@ -25,8 +24,9 @@ HEAD_LINES = 50
 BLOCK_BYTES = 16 << 20
 _MOST_WHOLE_MIB = 256
 _LONGEST_CELL_LINES = 2000
-_Item = TypeVar("_Item")
+_USUAL_LINE_BYTES = 1 << 16
 Bytes = NDArray[np.uint8]
+_Item = TypeVar("_Item")
 _GZIP_MAGIC = b"\x1f\x8b"
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
 
@@ -166,16 +166,13 @@ def line_blocks(
 
 
 def _whole_lines(stream: io.BufferedReader) -> Bytes:
-    start = stream.tell()
-    if (
-        isinstance(stream.raw, io.FileIO)
-        and os.fstat(stream.fileno()).st_size > start + BLOCK_BYTES
-    ):
-        size = stream.seek(start + BLOCK_BYTES) + len(stream.readline()) - start
-        mapped = np.memmap(stream, np.uint8, "r", start, size)  # It takes no copy, and no memory.
-        stream.seek(start + size)
-        return np.asarray(mapped)
-    return np.frombuffer(stream.read(BLOCK_BYTES) + stream.readline(), np.uint8)
+    """It is read, not mapped: a mapped log that is rotated meanwhile would end the process."""
+    room = np.empty(BLOCK_BYTES + _USUAL_LINE_BYTES, np.uint8)  # So that nothing is copied twice.
+    size, rest = stream.readinto(room[:BLOCK_BYTES].data), stream.readline()
+    if len(rest) > _USUAL_LINE_BYTES:
+        return _joined(room[:size], rest)
+    room.data[size : size + len(rest)] = rest
+    return room[: size + len(rest)]
 
 
 def _joined(data: Bytes, *more: bytes) -> Bytes:

@@ -127,9 +127,8 @@ def _took_ms(parsed: Parsed, columns: Mapping[str, str]) -> Floats:
     took_ms = second[0] - stamp_ms
     if (early := np.flatnonzero(took_ms < 0)).size:
         rows = parsed.rows(early[:1], [columns["ended"]])
-        rows.refuse(
-            np.ones(1, bool), columns["ended"], "which is before the start. Remove the line."
-        )
+        problem = "which is before the start. Remove the line."
+        rows.refuse(np.ones(1, bool), columns["ended"], problem)
         took_ms[early] = np.nan
     return took_ms
 

@@ -272,16 +272,9 @@ def test_jmeters_parents_and_idle_samplers_are_found_in_skimmed_blocks(tmp_path)
 
 def test_the_scanner_stays_within_its_arrays():
     test = test_damage_never_makes_skimming_lose_or_misread_a_request
+    name = f"{__file__}::{test.__name__}"
     done = subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "pytest",
-            "-q",
-            "-p",
-            "no:cacheprovider",
-            f"{__file__}::{test.__name__}",
-        ],
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", name],
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "SKIMMING_EXAMPLES": "60"},
         capture_output=True,
         encoding="utf-8",
