@@ -125,11 +125,8 @@ def _took_ms(parsed: Parsed, columns: Mapping[str, str]) -> Floats:
     if "ended" not in columns:
         return second[0] if second else np.zeros(stamp_ms.size)
     took_ms = second[0] - stamp_ms
-    if (early := np.flatnonzero(took_ms < 0)).size:
-        rows = parsed.rows(early[:1], [columns["ended"]])
-        problem = "which is before the start. Remove the line."
-        rows.refuse(np.ones(1, bool), columns["ended"], problem)
-        took_ms[early] = np.nan
+    early = np.flatnonzero(took_ms < 0)
+    parsed.refuse(early, columns["ended"], "which is before the start. Remove the line.")
     return took_ms
 
 

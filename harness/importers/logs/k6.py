@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from harness.importers.logs.fields import read_json, read_table
@@ -13,7 +14,7 @@ from harness.importers.logs.parsed import Parsed
 from harness.importers.options import FitOptions
 from harness.tables.table import find_table
 
-# A row with no metric may have been a request, so it must be refused or counted.
+# A row with no metric may have been a request, so it is a bad row.
 _REQUESTS = ["http_req_duration", "grpc_req_duration", ""]
 _LOAD = ["vus", "vus_max", "dropped_iterations"]
 _METRIC = pl.col("metric_name").cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
@@ -41,6 +42,8 @@ def _sift(blocks: Iterator[Parsed], reading: Reading, options: FitOptions) -> It
     for parsed in blocks:
         for metric, values in load.items():
             values += parsed.times_ms[1][parsed.test(_METRIC.eq(metric))].tolist()
+        nameless = np.flatnonzero(parsed.test(_METRIC.eq("")))
+        parsed.refuse(nameless, "metric_name", "but must name a metric. Remove the row.")
         yield parsed.where(parsed.test(_METRIC.is_in(_REQUESTS)))
     reading.closed_loop = _closed_loop(load)
 

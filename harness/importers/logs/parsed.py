@@ -45,6 +45,12 @@ class Parsed:
             frame = pl.concat([frame, self.fetch(lines[unread], present)[present]], how="diagonal")
         return replace(self.examples, frame=frame[places].hstack([pl.Series(LINE, lines)]))
 
+    def refuse(self, rows: Indices, column: str, problem: str) -> None:
+        """If bad rows are skipped, these become unreadable instead."""
+        if rows.size:
+            self.rows(rows[:1], [column]).refuse(np.ones(1, bool), column, problem)
+            self.times_ms[0][rows] = np.nan
+
     def where(self, keep: Mask) -> "Parsed":
         if keep.all():
             return self

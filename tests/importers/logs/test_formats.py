@@ -226,3 +226,10 @@ def test_requests_are_chosen_by_name(tmp_path, name, pattern, in_line):
 def test_a_window_includes_its_start_and_not_its_end(tmp_path, until):
     rows = "".join(f"{1741600000100 + 1000 * i},{i},a,OK,T,true\n" for i in range(9))
     assert figures(fit_text(tmp_path, JMETER + rows, since="2s", until=until)) == (3, 2.004, 3)
+
+
+def test_a_row_of_k6_with_no_metric_is_not_taken_for_a_request(tmp_path):
+    text = "metric_name,timestamp,metric_value\nhttp_req_duration,1741600000,50\n,1741600001,7\n"
+    with pytest.raises(InputError, match="line 3: metric_name is empty"):
+        fit_text(tmp_path, text)
+    assert fit_text(tmp_path, text, skip_bad_rows=True).summary.tasks == 1
