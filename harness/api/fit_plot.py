@@ -25,7 +25,10 @@ _TICKS = (0, 50, 90, 99, 99.9, 99.99)
 
 def plot_png(observation: Observation, draft: Draft, check: SelfCheck | None) -> bytes:
     panels = [_arrivals(observation.evidence.arrivals, draft), _times(observation, draft, check)]
-    keys = [Key("observed", _SEEN), Key("fitted, with no queue", _FITTED)]
+    keys = [
+        Key("observed", _SEEN),
+        Key("fitted" if draft.holds_queueing else "fitted, with no queue", _FITTED),
+    ]
     keys += [Key("fitted burst", _BURST)] * any(stage.burst for stage in draft.stages)
     keys += [Key("the profile on the simulator", _PLAYED)] * bool(check)
     source = "".join(filter(str.isprintable, ", ".join(observation.evidence.names)))

@@ -1,27 +1,24 @@
 """Drafts the workload behind a log: its stages, its times without queueing, and its ceiling."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from harness.importers.fitting.arrivals import own_stages, stages_of
+from harness.importers.fitting.ceilings import keep_standing_queue, steps_behind
 from harness.importers.fitting.congestion import Traffic
-from harness.importers.fitting.draft import Draft, Kind, Step
+from harness.importers.fitting.draft import Draft, Kind
 from harness.importers.fitting.stages import Stage, with_slowdown
 from harness.importers.fitting.standing_queue import rate_behind_standing_queue
 from harness.importers.fitting.stated import StatedPool
-from harness.importers.logs.model import Ceiling, Log
-from harness.importers.samples import Floats, Mask, pooled, without
+from harness.importers.logs.model import Log
+from harness.importers.samples import Mask, pooled, without
 from harness.spec.limits import MAX_STAGES
-from harness.spec.units import format_number
 
-CEILING = "ceiling"  # The resource that stands for a limit that the log cannot place.
 _FEWEST_CALM = 20
 _FEWEST_FOR_A_TAIL = 500
 _MOST_KINDS = 8
-_ACCOUNTS_FOR = (0.92, 1.25)  # The work done at the ceiling, over the stated pool's threads.
 
 
 class Workload:
@@ -57,11 +54,13 @@ class Workload:
         draft.calm_s = without(log.sorted_took_s, log.took_s[~self._usable])
         draft.kinds = [Kind("task", [{"wait": draft.calm_s}])]
         if log.reading.ceiling:
-            draft.kinds[0].steps = self._behind(log.reading.ceiling, [draft.calm_s])[0]
+            draft.kinds[0].steps = steps_behind(
+                draft, self._pool, log.reading.ceiling, [draft.calm_s]
+            )[0]
         elif knee := traffic.queueing_from():
             self._take_out_queueing(knee, kept_by="--keep-queueing" * keep_queueing)
         elif per_s := rate_behind_standing_queue(log, self._usable):
-            self._keep_standing_queue(per_s, keep_queueing)
+            keep_standing_queue(draft, per_s, keep_queueing)
         elif stages is None and traffic.mix_shifts():
             self._give_names_own_arrivals()
         elif stages is None:
@@ -112,83 +111,10 @@ class Workload:
             return
         names = [traffic.names[group] for group in np.flatnonzero(slowed)]
         titles = [names[0] if len(names) == 1 else "requests that queued", "requests that did not"]
-        steps = self._behind(ceiling, [times for times, _ in parts])
+        steps = steps_behind(draft, self._pool, ceiling, [times for times, _ in parts])
         draft.kinds = [Kind(title, each) for title, each in zip(titles, steps, strict=False)]
         if len(steps) > 1:
             self._share_out([behind, ~behind])
-
-    def _keep_standing_queue(self, per_s: float, keep_queueing: bool) -> None:
-        """No stated pool can be shown to account for it, since the work's own time is unknown."""
-        draft = self.draft
-        draft.saturated = draft.holds_queueing = True
-        draft.notes.append(
-            f"The server was saturated throughout: it served {format_number(per_s)}/s, and "
-            "requests that came after a lull waited less. With no calm part, the task times and "
-            "the slo hold that queueing. Fit a log that has a lighter load too."
-        )
-        if not keep_queueing:
-            draft.kinds[0].steps = self._holding_ceiling(per_s, draft.calm_s)
-            draft.notes[-1] += (
-                f" Until then the limit stays, as the resource `{CEILING}`, and more threads "
-                "will not lift it."
-            )
-
-    def _holding_ceiling(self, per_s: float, times_s: Floats) -> list[Step]:
-        """Whatever the rounding, the resource serves just as many a second as the server did."""
-        mean_s = max(float(times_s.mean()), 1e-9)
-        self.draft.resources[CEILING] = size = max(1, math.floor(per_s * mean_s * 1.04))
-        held_s = size / per_s
-        if mean_s - held_s <= 0.02 * mean_s:
-            return [{"uses": CEILING, "wait": times_s * held_s / mean_s}]
-        inside_s = (times_s - (mean_s - held_s)).clip(0)
-        return [
-            {"uses": CEILING, "wait": inside_s * held_s / inside_s.mean()},
-            {"wait": np.array([mean_s - held_s])},
-        ]
-
-    def _behind(self, ceiling: Ceiling, times_s: list[Floats]) -> list[list[Step]]:
-        """The steps for each of these times. The first are those of the requests that queued."""
-        draft, mean_s = self.draft, max(float(times_s[0].mean()), 1e-9)
-        steps: list[list[Step]] = [[{"wait": each}] for each in times_s]
-        at_once = ceiling.per_s * mean_s
-        found = (
-            f"The server was saturated: {ceiling.evidence}. It served "
-            f"{format_number(ceiling.per_s)}/s, or about {format_number(at_once)} at a time. "
-            "Task times come from the calm part."
-        )
-        threads = self._threads(ceiling) if len(steps) == 1 else None
-        if threads and _ACCOUNTS_FOR[0] <= at_once / threads <= _ACCOUNTS_FOR[1]:
-            draft.notes.append(
-                f"{found} The stated pool had {format_number(threads)} threads then, so the queue "
-                "is taken to be its own. A connection pool of that size would look the same."
-            )
-            # The calm times are a sample. They must not let the pool do more than it did.
-            steps[0] = [{"wait": times_s[0] * max(1, threads / at_once)}]
-            return steps
-        steps[0] = self._holding_ceiling(ceiling.per_s, times_s[0])
-        blame = (
-            "The stated pool does not account for that limit"
-            if self._pool
-            else (
-                "A log cannot tell whether that limit is the pool or something behind it, "
-                "such as a database"
-            )
-        )
-        hint = "" if self._pool else " If it was the pool, name that with --pool or --spring."
-        draft.notes.append(
-            f"{found} {blame}. So it stays, as the resource `{CEILING}`, and more threads will not "
-            f"lift it.{hint}"
-        )
-        return steps
-
-    def _threads(self, ceiling: Ceiling) -> float | None:
-        """Those that the stated pool had, on average, with so many requests in flight."""
-        if self._pool is None:
-            return None
-        spec = self._pool.spec
-        queue = 0 if spec.growth == "threads-first" else spec.queue
-        beyond = ceiling.in_flight - (math.inf if queue is None else queue)
-        return float(np.clip(beyond, max(spec.core, 1), spec.max or math.inf).mean())
 
     def _give_names_own_arrivals(self) -> None:
         traffic = self._traffic
