@@ -15,7 +15,7 @@ from harness.importers import selection
 from harness.importers.logs.model import Batch, Log, Reading, Summary
 from harness.importers.logs.names import Sample, tidied
 from harness.importers.options import FitOptions
-from harness.importers.samples import Floats, Indices, Mask, at_percentiles
+from harness.importers.samples import Floats, Mask, at_percentiles
 from harness.spec.limits import MAX_RUN_S
 from harness.spec.units import format_duration
 from harness.tables.blocks import read_ahead
@@ -134,7 +134,7 @@ class _Requests:
                     column[self._count :][: rows.size] = part if keep.all() else part[rows]
             self._count += rows.size
             self.sample.add(rows, batch.names_of)
-            self.has_whole_seconds = self.has_whole_seconds and _is_coarse(batch, reading, rows)
+            self.has_whole_seconds = self.has_whole_seconds and _is_coarse(batch, reading, keep)
 
     def _named(self, path: Path, batch: Batch, reading: Reading, readable: Mask) -> Mask:
         if batch.names_of is None:
@@ -182,10 +182,11 @@ def _with_all_names(batch: Batch) -> Batch:
     return replace(batch, names_of=batch.names_of(np.arange(batch.took_ms.size)).gather)
 
 
-def _is_coarse(batch: Batch, reading: Reading, rows: Indices) -> bool:
+def _is_coarse(batch: Batch, reading: Reading, keep: Mask) -> bool:
     # Small numbers are offsets that somebody chose, not readings of a coarse clock.
-    stamp_ms = batch.stamp_ms[rows[:: 1 + rows.size // 5000]]
-    return bool(not reading.exact_clock and stamp_ms[0] > 1e11 and not (stamp_ms % 1000).any())
+    stamp_ms = batch.stamp_ms[keep]
+    whole = (np.array_equal(np.rint(ms / 1000) * 1000, ms) for ms in (stamp_ms[:99], stamp_ms))
+    return bool(not reading.exact_clock and stamp_ms[0] > 1e11 and all(whole))
 
 
 def _span_s(source: str, start_ms: Floats, took_ms: Floats, reading: Reading) -> float:

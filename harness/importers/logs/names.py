@@ -54,5 +54,5 @@ def tidied(names: pl.Series, reading: Reading) -> pl.Series:
     if not found.has_nulls():
         return found
     path = raw.extract(rf'(?:^ ?|(?:uri|path)"?[=:] ?"?){_PATH}')
-    message = raw.extract(r"([0-9A-Za-z_.$]+ +[-:] [A-Za-z ]*[A-Za-z])[ :,]").str.replace(" +", " ")
+    message = raw.extract(r"([\w.$]+ +[-:] [A-Za-z ]*[A-Za-z])[ :,]").str.replace(" +", " ")
     return pl.DataFrame({"raw": names}).select(pl.coalesce(found, path, message)).to_series()

@@ -233,3 +233,10 @@ def test_a_row_of_k6_with_no_metric_is_not_taken_for_a_request(tmp_path):
     with pytest.raises(InputError, match="line 3: metric_name is empty"):
         fit_text(tmp_path, text)
     assert fit_text(tmp_path, text, skip_bad_rows=True).summary.tasks == 1
+
+
+def test_even_requests_that_often_fall_on_a_whole_second_keep_their_stamps(tmp_path):
+    rows = "".join(f"{1_741_600_000_000 + 500 * row},50\n" for row in range(6000))
+    fitted = fit_text(tmp_path, "started,took_ms\n" + rows)
+    assert "whole seconds" not in " ".join(fitted.notes)
+    assert fitted.profile["arrivals"][0]["pattern"] == "even"
