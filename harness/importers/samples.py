@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cache
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.ranks import nearest_rank
+from harness.ranks import nearest_rank, normal_scores
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -40,7 +39,7 @@ def percentile(ordered: Floats, percent: float) -> float:
 @cache
 def scores() -> Floats:
     """The standard normal score of each of the `SHARES`."""
-    return np.array(list(map(NormalDist().inv_cdf, SHARES.tolist())))
+    return normal_scores(SHARES)
 
 
 def log_normal(mean_s: float, sigma: float) -> Floats:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from harness.ranks import normal_scores
 from harness.spec.distributions import Distribution
 from harness.spec.limits import MAX_DISTRIBUTIONS, MAX_RUN_S
 from harness.workload.draws import TABLE_SIZE, Floats, Keys, duration_s, key_for, table_chances
@@ -85,14 +86,7 @@ def _table(shape: _Shape) -> Floats:
 
 @cache
 def _table_scores() -> Floats:
-    return -_scores(table_chances())
-
-
-def _scores(shares: Floats) -> Floats:
-    """The normal score of each. SciPy has this too, but takes a tenth of a second to import."""
-    scores, inner = np.where(shares < 0.5, -np.inf, np.inf), (shares > 0) & (shares < 1)
-    scores[inner] = list(map(NormalDist().inv_cdf, shares[inner].tolist()))
-    return scores
+    return -normal_scores(table_chances())
 
 
 @lru_cache(maxsize=MAX_DISTRIBUTIONS)
@@ -114,7 +108,7 @@ def _through_points(points: dict[float, float], scores: Floats) -> Floats:
     Percentiles 0 and 100 have no normal score, so next to them the scale is probability itself.
     """
     shares, seconds = np.array(list(points)) / 100, np.array(list(points.values()))
-    knots = _scores(shares)
+    knots = normal_scores(shares)
     result = np.full(len(scores), seconds[0])
     segment = np.clip(np.searchsorted(knots, scores) - 1, 0, len(points) - 2)
     for index in range(len(points) - 1):

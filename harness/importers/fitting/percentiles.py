@@ -1,10 +1,9 @@
 """Describes task times with a few percentiles, which keep both the mean and the tail."""
 
-from statistics import NormalDist
-
 import numpy as np
 
 from harness.importers.samples import Floats, at_percentiles
+from harness.ranks import normal_scores
 
 MAX_POINTS = 20
 _TAIL = [99.5, 99.8, 99.9, 99.95, 99.99, 99.999]
@@ -21,7 +20,7 @@ def fit_percentiles(ordered_s: Floats) -> dict[float, float]:
     if ordered_s[0] == ordered_s[-1]:
         return {50: mean_s}
     percents = np.array([*range(1, 100), *(p for p in _TAIL if count * (100 - p) > 99)])
-    scores = np.array([NormalDist().inv_cdf(percent / 100) for percent in percents])
+    scores = normal_scores(percents / 100)
     seconds = at_percentiles(ordered_s, percents)
     shares, floor_s = np.gradient(percents) / 100, max(mean_s / 1000, 1e-12)
     chosen = np.isin(percents, [percents[0], percents[-1], *_ALWAYS])

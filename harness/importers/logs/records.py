@@ -101,18 +101,18 @@ def recognise_json(path: Path, head: Sequence[str], options: FitOptions) -> Read
     records = [record for record in map(_object, head) if record]
     opens_more = re.match(r"\[\s*(\{|$)|\{$", head[0]) or (head[0][0] == "{" and not records)
     if not (opens_more or (len(head) == len(records) == 1 and _list_in(records[0]))):
-        return (
-            read_json(path, *_described(path, records, "end", options), options)
-            if records
-            else None
-        )
+        if not records:
+            return None
+        return read_json(path, *_described(path, records, "end", options), options)
     if not (records := _list_in(document := _document(path))):
         return None
     is_actuators = "exchanges" in document or "traces" in document
     form, keys = _described(path, records, "start" if is_actuators else None, options)
     lines = pl.DataFrame({TEXT: list(map(json.dumps, records))}).with_row_index(LINE, 1)
     items = Rows(path, lines, lenient=options.skip_bad_rows, noun="item")
-    return read(form, (json_rows(each, form, keys) for each in [items]), form.fields, options)
+    # Not before they are gathered, which is where a bad one gets its advice.
+    rows = (json_rows(each, form, keys) for each in [items])
+    return read(form, rows, form.fields, options)
 
 
 def _described(
